@@ -106,21 +106,19 @@ pub struct File {
 }
 
 impl Report {
-    /// Its CSV files, each chart as SVG and PNG, and `report.html`.
+    /// Its CSV files, `report.html`, and each chart as SVG and, with the `png` feature, as PNG.
     pub fn files(&self) -> Result<Vec<File>, ChartError> {
-        let draw = |chart: &Chart| chart.svg().and_then(|svg| Ok((chart::png(&svg)?, svg)));
-        let (pngs, svgs): (Vec<_>, Vec<_>) =
-            self.charts.par_iter().map(draw).collect::<Result<_, _>>()?;
-        let mut files = self.sheets.clone();
-        files.push(File {
-            name: "report.html".into(),
-            bytes: html::report(self, &svgs).into_bytes(),
+        let svgs: Vec<_> = self.charts.par_iter().map(Chart::svg).collect::<Result<_, _>>()?;
+        let images = self.charts.par_iter().zip(&svgs).map(|(chart, svg)| {
+            Ok([
+                File { name: format!("{}.svg", chart.name), bytes: svg.clone().into_bytes() },
+                #[cfg(feature = "png")]
+                File { name: format!("{}.png", chart.name), bytes: chart::png(svg)? },
+            ])
         });
-        for ((chart, svg), png) in self.charts.iter().zip(svgs).zip(pngs) {
-            files.push(File { name: format!("{}.svg", chart.name), bytes: svg.into_bytes() });
-            files.push(File { name: format!("{}.png", chart.name), bytes: png });
-        }
-        Ok(files)
+        let images: Vec<_> = images.collect::<Result<_, _>>()?;
+        let page = File { name: "report.html".into(), bytes: html::report(self, &svgs).into() };
+        Ok(self.sheets.iter().cloned().chain([page]).chain(images.into_iter().flatten()).collect())
     }
 
     fn filled_sections(&self) -> impl Iterator<Item = &Section> {

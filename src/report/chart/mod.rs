@@ -8,12 +8,14 @@ mod heat_map;
 mod marks;
 mod palette;
 mod plot;
+#[cfg(feature = "png")]
 mod png;
-#[cfg(test)]
+#[cfg(all(test, feature = "png"))]
 mod tests;
 mod text;
 mod timeline;
 
+#[cfg(feature = "png")]
 pub use self::png::png;
 
 /// One figure, with its heading.

@@ -1,21 +1,16 @@
 //! The pace in the long run, where the closed-form load says more than a short simulation can.
 
+use super::check::Check;
 use super::check::load::Resource;
-use super::check::{Check, check};
 use crate::engine::Use;
 use crate::measure::{Outcome, Pace};
+use crate::scenario::Scenario;
 use crate::scenario::units::seconds;
-use crate::scenario::{Outline, Scenario};
 
 /// The load is a mean for quiet times, so within this much of 100% it settles nothing.
 const MARGIN: f64 = 0.05;
 /// A backlog needs about this many lives of a failing message to reach its level.
 const LIVES_TO_SETTLE: f64 = 4.0;
-
-/// What `check` finds in a scenario that can be simulated.
-pub(crate) fn checked(scenario: &Scenario) -> Check {
-    check(&Outline { scenario: scenario.clone(), has_workers: true })
-}
 
 /// The heaviest load on anything that makes messages wait. A dependency fails them instead.
 pub(crate) fn load(check: &Check) -> Option<f64> {
@@ -30,20 +25,19 @@ pub(crate) fn life(check: &Check) -> f64 {
 
 /// Corrects the paces that are only an effect of `duration`: a backlog that is still on its way to
 /// a steady level, and an overload that has not had time to show.
-pub(super) fn revise(scenario: &Scenario, outcomes: &mut [Outcome]) {
-    let Scenario { traffic, queue, failures, retry, .. } = scenario;
+pub(super) fn revise(check: &Check, outcomes: &mut [Outcome]) {
+    let Scenario { traffic, queue, failures, retry, .. } = check.scenario();
     if traffic.is_finite() || traffic.until.is_some() || !queue.scales.is_empty() {
         return;
     }
-    let check = checked(scenario);
-    let Some(load) = load(&check) else { return };
+    let Some(load) = load(check) else { return };
     // Giving up by age sheds attempts as the line grows, which the load does not allow for.
     let is_overloaded = load > 1.0 + MARGIN && retry.max_age.is_none();
     let load_is_whole =
         failures.deploys.is_empty() && failures.dependency.is_none() && traffic.bursts.is_empty();
     for outcome in outcomes {
         let is_short =
-            seconds(outcome.elapsed) < LIVES_TO_SETTLE * life(&check) && life(&check).is_finite();
+            seconds(outcome.elapsed) < LIVES_TO_SETTLE * life(check) && life(check).is_finite();
         // Duplicates, discarded runs and crashed neighbours are work that the load leaves out.
         let all = &outcome.all;
         let had_no_more =

@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use rayon::prelude::*;
 
+use super::check::Check;
 use super::control::Control;
 use super::error::Error;
 use super::outlook;
@@ -99,12 +100,17 @@ pub fn replicate(
     plans: &[(&Scenario, Range<u32>)],
     control: &Control,
 ) -> Result<Vec<Summary>, Error> {
-    replicate_by(plans, control, |task, gives_way| {
+    let mut summaries = replicate_by(plans, control, |task, gives_way| {
         Ok(task.measure(control, gives_way)?.map(|(outcome, _)| outcome))
-    })
+    })?;
+    for ((scenario, _), summary) in plans.iter().zip(&mut summaries) {
+        outlook::revise(&Check::of(scenario), &mut summary.outcomes);
+    }
+    Ok(summaries)
 }
 
-/// As [`replicate`], with `simulate` doing each task. Its flag lets it give way, with `None`.
+/// As [`replicate`], but with each pace as it was measured, and with `simulate` doing each task.
+/// Its flag lets it give way, with `None`.
 pub(super) fn replicate_by(
     plans: &[(&Scenario, Range<u32>)],
     control: &Control,
@@ -154,7 +160,6 @@ pub(super) fn replicate_by(
             }
             outcomes.push(outcome);
         }
-        outlook::revise(scenario, &mut outcomes);
         summaries.push(Summary { outcomes });
     }
     Ok(summaries)

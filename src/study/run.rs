@@ -2,9 +2,11 @@
 
 use std::sync::{Mutex, OnceLock};
 
+use super::check::Check;
 use super::control::Control;
 use super::error::Error;
 use super::goals::{self, Judgement};
+use super::outlook;
 use super::replicate::{Task, replicate_by};
 use super::summary::Summary;
 use crate::engine::Conditions;
@@ -16,6 +18,8 @@ use crate::scenario::Scenario;
 pub struct Run {
     /// What was simulated.
     pub scenario: Scenario,
+    /// What closed forms say of it.
+    pub check: Check,
     /// Every replication's totals.
     pub summary: Summary,
     /// The first replication over time.
@@ -60,11 +64,14 @@ pub fn run_with(scenario: &Scenario, control: &Control, taps: Taps) -> Result<Ru
             outcome
         }))
     };
-    let summary =
+    let mut summary =
         replicate_by(&[(scenario, 0..scenario.replications)], control, simulate)?.remove(0);
+    let check = Check::of(scenario);
+    outlook::revise(&check, &mut summary.outcomes);
     let detail = detail.into_inner().expect("the first replication was simulated");
     Ok(Run {
         scenario: scenario.clone(),
+        check,
         goals: goals.iter().map(|goal| goal.judge(&summary)).collect(),
         summary,
         detail: Detail { baseline_latencies: baseline_latencies.into_inner(), ..detail },

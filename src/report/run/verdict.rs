@@ -21,8 +21,7 @@ pub(super) fn sentences(run: &Run) -> Vec<String> {
             format!("Goal {}: {}.", show_goal(judgement.goal), show_standing(judgement))
         })
         .collect();
-    let check = outlook::checked(&run.scenario);
-    sentences.push(pace(run, &check));
+    sentences.push(pace(run, &run.check));
     sentences.extend(
         [
             poison_cost(run),
@@ -32,7 +31,7 @@ pub(super) fn sentences(run: &Run) -> Vec<String> {
             duplicates(run),
             alert(run),
             replay(run),
-            hazards(run, &check),
+            hazards(run, &run.check),
         ]
         .into_iter()
         .flatten(),

@@ -94,6 +94,11 @@ pub fn check(outline: &Outline) -> Check {
 }
 
 impl Check {
+    /// What [`check`] finds in a scenario that can be simulated.
+    pub(crate) fn of(scenario: &Scenario) -> Self {
+        check(&Outline { scenario: scenario.clone(), has_workers: true })
+    }
+
     pub(crate) fn scenario(&self) -> &Scenario {
         &self.outline.scenario
     }

@@ -19,7 +19,6 @@ use super::control::Control;
 use super::error::Error;
 use super::estimate::Estimate;
 use super::goals::{self, Goal, Judgement};
-use super::outlook::checked;
 use super::replicate::replicate;
 use super::variants::Digest;
 use super::vary::Space;
@@ -154,7 +153,8 @@ pub fn tune(space: Space, minimize: &'static Metric, control: &Control) -> Resul
     }
     let candidates: Vec<_> =
         search.trials.keys().map(|&variant| candidate(&search, variant)).collect();
-    let (check, (settings, draft)) = (checked(&scenario), advice::of(&space, variant)?);
+    let (check, (settings, draft)) =
+        (search.trials[&variant].check.clone(), advice::of(&space, variant)?);
     let mut edges = range::edges(&space, variant, &scenario);
     edges.retain(|edge| settings.iter().any(|(key, _)| *key == edge.key));
     let good_can_fail = check.good_can_fail();
@@ -225,7 +225,7 @@ fn before(search: &Search, chosen: &Trial) -> Result<Option<Before>, Error> {
     let Some(summary) = simulate(&scenario)? else { return Ok(None) };
     trial.add(&summary.outcomes);
     let matters = search.flaw(&trial).is_none() && summary.mean("unfinished") > Some(0.0);
-    if let Some(longer) = followed_through(&scenario).filter(|_| matters) {
+    if let Some(longer) = followed_through(&trial.check).filter(|_| matters) {
         match simulate(&longer)? {
             Some(summary) => trial.follow(&longer, summary),
             None => trial.never_settles = true,
@@ -233,7 +233,7 @@ fn before(search: &Search, chosen: &Trial) -> Result<Option<Before>, Error> {
     }
     Ok(Some(Before {
         digest: Digest::of(&summary),
-        check: checked(&scenario),
+        check: trial.check.clone(),
         cost: trial.estimate(search.minimize),
         flaw: search.flaw(&trial),
         saving: chosen.saving(&trial, search.minimize),

@@ -195,15 +195,13 @@ impl Search<'_> {
             }
             let (mut open_ended, mut longer_plans) = (Vec::new(), Vec::new());
             let summaries = self.replicate(&plans)?;
-            for (((variant, mut trial, seeds), plan), summary) in
-                batch.into_iter().zip(plans).zip(summaries)
-            {
+            for ((variant, mut trial, seeds), summary) in batch.into_iter().zip(summaries) {
                 let Some(summary) = summary else { continue };
                 trial.add(&summary.outcomes);
                 let matters = self.flaw(&trial).is_none()
                     && (trial.has() > 1 || summary.pace().keeps_up())
                     && summary.outcomes.iter().any(|outcome| outcome.all.unfinished > 0);
-                match followed_through(&plan.1).filter(|_| matters) {
+                match followed_through(&trial.check).filter(|_| matters) {
                     Some(longer) => {
                         longer_plans.push((variant, longer, seeds));
                         open_ended.push(trial);

@@ -7,9 +7,8 @@
 use crate::measure::{Metric, Outcome, Pace, Unit};
 use crate::scenario::Scenario;
 use crate::scenario::units::{DAY, LONGEST, Nanos, SECOND, seconds};
-use crate::study::check::EVICTION;
+use crate::study::check::{Check, EVICTION};
 use crate::study::goals::{Goal, Judgement, Standing};
-use crate::study::outlook::checked;
 use crate::study::variants::difference;
 use crate::study::{Estimate, Summary};
 
@@ -40,6 +39,7 @@ pub enum Flaw {
 /// Some replications of one candidate.
 #[derive(Clone, Debug)]
 pub(super) struct Trial {
+    pub check: Check,
     pub as_written: Summary,
     /// The same replications, with what became of the unfinished messages where that was simulated.
     pub followed: Summary,
@@ -53,15 +53,15 @@ pub(super) struct Trial {
 
 impl Trial {
     pub fn new(scenario: &Scenario) -> Self {
+        let check = Check::of(scenario);
         Self {
             as_written: Summary { outcomes: Vec::new() },
             followed: Summary { outcomes: Vec::new() },
             needs: if scenario.is_random() { scenario.replications.max(FEWEST) } else { 1 },
             cap: scenario.retry.max_attempts,
             never_settles: false,
-            is_evicted: (scenario.notes.broker.as_ref())
-                .is_some_and(|broker| broker.terms.poll_interval.is_some())
-                && checked(scenario).found(EVICTION),
+            is_evicted: check.found(EVICTION),
+            check,
             failed_confirmation: false,
         }
     }
@@ -192,12 +192,13 @@ impl Trial {
 }
 
 /// The scenario with the same arrivals and no later ones, and time for them all to be resolved.
-pub(super) fn followed_through(scenario: &Scenario) -> Option<Scenario> {
+pub(super) fn followed_through(check: &Check) -> Option<Scenario> {
+    let scenario = check.scenario();
     let end = scenario.duration?;
     // Without a cap, poison would use all the time that it is given.
     let more = match scenario.retry.max_attempts {
         Some(_) => {
-            let life = checked(scenario).poison_end.most;
+            let life = check.poison_end.most;
             let life = if life <= seconds(LONGEST_FOLLOWED) { life.ceil() as Nanos } else { 0 };
             end.saturating_mul(10).saturating_add(life * SECOND).max(DAY)
         }

@@ -29,6 +29,8 @@ pub mod measure;
 pub mod report;
 pub mod scenario;
 pub mod study;
+pub mod text;
+pub mod units;
 
 pub use scenario::{Draft, Scenario};
 pub use study::run;

@@ -6,7 +6,7 @@ mod simulate;
 use retrysim::Draft;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let text = retrysim::scenario::text::decode(bytes);
+    let text = retrysim::text::decode(bytes);
     let (file, overrides) = text.split_once('\0').unwrap_or((&text, ""));
     let draft = Draft::parse("fuzz.toml", file).and_then(|mut draft| {
         for (key, value) in overrides.lines().filter_map(|line| line.split_once('=')) {

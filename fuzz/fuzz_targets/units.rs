@@ -1,7 +1,7 @@
 //! Durations, rates and shares: any text is read within its limits, or refused.
 #![no_main]
 
-use retrysim::scenario::units::*;
+use retrysim::units::*;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     if let Ok(duration) = parse_duration(text) {

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use retrysim::report::chart::ChartError;
 use retrysim::scenario::ScenarioError;
-use retrysim::scenario::text::printable;
 use retrysim::study;
+use retrysim::text::printable;
 
 const BAD_INPUT_OR_IO: u8 = 2;
 /// What a shell reports for a command that Ctrl-C ended.

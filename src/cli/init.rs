@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use retrysim::report::presets::starter_table;
 use retrysim::scenario::presets::Preset;
-use retrysim::scenario::text::printable;
+use retrysim::text::printable;
 
 use super::{Answer, Failure, print};
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use retrysim::lesson::{self, CLASSIC_SEED, Lesson, MOST_HANDOUTS};
-use retrysim::scenario::text::printable;
+use retrysim::text::printable;
 
 use super::folder::Folder;
 use super::{Answer, print};

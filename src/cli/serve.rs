@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::{Path, PathBuf};
 
-use retrysim::scenario::text;
+use retrysim::text;
 
 use super::{Answer, Failure, print};
 use crate::serve::{self, Source};

@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use retrysim::report::Report;
-use retrysim::scenario::text::printable;
 use retrysim::study::{self, Control};
+use retrysim::text::printable;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::folder::Folder;

@@ -2,7 +2,7 @@
 
 use super::window::Window;
 use crate::scenario::Breaker;
-use crate::scenario::units::{NEVER, Nanos};
+use crate::units::{NEVER, Nanos};
 
 enum Position {
     Closed {

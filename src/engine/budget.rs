@@ -1,7 +1,7 @@
 //! A retry budget: a bucket of tokens that first attempts and time fill, and retries drain.
 
 use crate::scenario::Budget;
-use crate::scenario::units::{NEVER, Nanos};
+use crate::units::{NEVER, Nanos};
 
 /// Ten deposits of 0.1 must make a token, although they add up to just under 1.
 const WHOLE_TOKEN: f64 = 1.0 - 1e-9;

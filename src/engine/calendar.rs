@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 
 use super::event::Reason;
 use super::messages::{Messages, Ticket};
-use crate::scenario::units::{NEVER, Nanos};
+use crate::units::{NEVER, Nanos};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Action {

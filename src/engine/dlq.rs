@@ -6,7 +6,7 @@ use super::Engine;
 use super::calendar::Action;
 use super::event::{Arrival, Cause, Event, Loss, Observer, Reason};
 use super::messages::{Extras, Flags, NONE, Slot, State, Ticket};
-use crate::scenario::{DlqClock, DlqLane, Exhausted, Ordering, Scenario};
+use crate::scenario::{DlqClock, DlqLane, Exhausted, Identity, Ordering, Scenario};
 
 /// A replay that has begun.
 #[derive(Clone, Default)]
@@ -199,7 +199,7 @@ impl<O: Observer> Engine<'_, O> {
                     self.dlq.replays[usize::from(index)] = progress;
                     return false;
                 }
-                self.replay(ticket.slot, replay.new_identity, replay.reset_attempts);
+                self.replay(ticket.slot, replay.identity == Identity::New, replay.reset_attempts);
                 progress.moved += 1;
             }
             progress.left.pop_front();

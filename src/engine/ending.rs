@@ -5,7 +5,7 @@ use super::gates::Obstacle;
 use super::messages::NONE;
 use super::workers::{Activity, Passed};
 use super::{Engine, Gauges};
-use crate::scenario::units::NEVER;
+use crate::units::NEVER;
 
 impl<O: Observer> Engine<'_, O> {
     #[inline(always)]

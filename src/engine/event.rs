@@ -1,6 +1,6 @@
 //! What the engine tells its observers.
 
-use crate::scenario::units::Nanos;
+use crate::units::Nanos;
 
 /// Where a message came from. Sources that tie on time arrive in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

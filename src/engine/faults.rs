@@ -6,8 +6,8 @@ use super::messages::{Flags, Message};
 use super::traffic::exponential;
 use super::window::Window;
 
-use crate::scenario::units::{NEVER, Nanos, seconds};
 use crate::scenario::{Outage, Scenario};
+use crate::units::{NEVER, Nanos, seconds};
 
 /// The start and end of each random outage of a replication, in order.
 pub(crate) fn random_outages(

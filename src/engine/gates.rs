@@ -7,7 +7,7 @@ use super::calendar::Action;
 use super::event::{Event, Observer};
 use super::line::Admits;
 use crate::scenario::Scenario;
-use crate::scenario::units::{NEVER, Nanos};
+use crate::units::{NEVER, Nanos};
 
 /// Why workers are idle although messages wait.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::scenario::limits;
-use crate::scenario::units::show_number;
+use crate::units::show_number;
 
 /// A limit was passed, or a simulation with no `duration` turned out to have no end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -9,8 +9,8 @@ use super::event::{Event, Observer};
 use super::line::Place;
 use super::messages::{Flags, NONE, Slot, State};
 use super::stalls::{LaneStall, Stalls};
-use crate::scenario::units::Nanos;
 use crate::scenario::{Ordering, Scenario};
+use crate::units::Nanos;
 
 struct Lane {
     head: Slot,

@@ -5,7 +5,7 @@ use super::calendar::Action;
 use super::event::{Cause, Event, Observer};
 use super::messages::{Slot, Ticket};
 use super::workers::{Activity, Delivery};
-use crate::scenario::units::Nanos;
+use crate::units::Nanos;
 
 impl<O: Observer> Engine<'_, O> {
     fn lease_length(&self, slot: Slot) -> Nanos {

@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 
 use super::event::Arrival;
 use super::messages::{Flags, Messages, NONE, Slot, Ticket};
-use crate::scenario::units::Nanos;
+use crate::units::Nanos;
 
 /// Which kinds of message may be taken now.
 #[derive(Clone, Copy)]

@@ -5,7 +5,7 @@ use std::ops::{Index, IndexMut};
 use rustc_hash::FxHashMap;
 
 use super::event::{Cause, MessageId, Source, Tag};
-use crate::scenario::units::Nanos;
+use crate::units::Nanos;
 
 /// A message's place in the store.
 pub(super) type Slot = u32;

@@ -36,8 +36,8 @@ pub use gates::Obstacle;
 pub use halt::Halt;
 pub(crate) use traits::scripted;
 
-use crate::scenario::units::{LONGEST, NEVER, Nanos};
 use crate::scenario::{Requeue, Scenario, limits};
+use crate::units::{LONGEST, NEVER, Nanos};
 use calendar::{Action, Timers};
 use messages::{Messages, NONE, Slot};
 use run_ends::{REACH, RunEnds};

@@ -6,8 +6,8 @@ use super::event::{Cause, Event, Observer, Reason, Use};
 use super::luck::Purpose;
 use super::messages::{Flags, Slot, State};
 use super::workers::{Activity, Delivery};
-use crate::scenario::units::Nanos;
 use crate::scenario::{Jitter, Wait};
+use crate::units::Nanos;
 
 impl<O: Observer> Engine<'_, O> {
     /// Fails the attempts of `group`. All wait as long as its culprit must.

@@ -1,7 +1,7 @@
 //! When each worker's run ends. Runs are most of all events, so they have a tournament tree of their
 //! own, whose updates take no unpredictable branch.
 
-use crate::scenario::units::{NEVER, Nanos};
+use crate::units::{NEVER, Nanos};
 
 /// Low bits of a key that hold the worker's number.
 const WORKER_BITS: u32 = 17;

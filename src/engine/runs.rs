@@ -8,9 +8,9 @@ use super::run_ends::REACH;
 use super::traits::scripted;
 use super::workers::{Activity, Delivery, Passed, Worker};
 use super::{Conditions, Engine, Halt};
-use crate::scenario::traffic_file::Fails;
-use crate::scenario::units::Nanos;
+use crate::scenario::Fails;
 use crate::scenario::{BatchFailure, Dedupe, PoisonEffect, limits};
+use crate::units::Nanos;
 
 impl<O: Observer> Engine<'_, O> {
     /// Starts a worker on its current message, which is in `slot`.

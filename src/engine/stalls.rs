@@ -4,7 +4,7 @@
 //! its first run less the reading at its arrival. Under partitioned ordering a lane is also stalled
 //! while its worker is, so its reading is the worker's clock plus the time when it alone was.
 
-use crate::scenario::units::Nanos;
+use crate::units::Nanos;
 
 /// Only differences of readings mean anything, so they may wrap.
 #[derive(Clone, Copy, Default)]

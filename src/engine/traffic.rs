@@ -5,9 +5,9 @@ use rand_distr::{Distribution, Exp1};
 
 use super::event::{MessageId, Source};
 use super::luck::{Bits, Luck};
-use crate::scenario::traffic_file::Bucket;
-use crate::scenario::units::{NEVER, Nanos, Rate};
+use crate::scenario::Bucket;
 use crate::scenario::{Arrivals, Scenario, Scripted};
+use crate::units::{NEVER, Nanos, Rate};
 
 /// Rounds a length that is not negative, to at most 2^63: a time can be added to it without
 /// overflow. Much faster than `round` without SSE4.

@@ -7,9 +7,9 @@ use super::event::{MessageId, Source};
 use super::luck::{Chance, Luck, Purpose};
 use super::messages::{Flags, Message};
 use super::traffic::{exponential, to_nanos};
-use crate::scenario::traffic_file::Fails;
-use crate::scenario::units::Nanos;
+use crate::scenario::Fails;
 use crate::scenario::{Ordering, Scenario, Scripted, Service};
+use crate::units::Nanos;
 
 /// The script's row for a message, if it has one.
 #[inline(always)]

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::scenario::units::Nanos;
+use crate::units::Nanos;
 
 /// Things that fall within a thousandth of the window share an entry, and leave it together.
 const SLICES: Nanos = 1_000;

@@ -5,8 +5,8 @@ use std::ops::{Index, IndexMut};
 
 use super::event::{Cause, Reason};
 use super::messages::{Slot, Ticket};
-use crate::scenario::Queue;
-use crate::scenario::units::Nanos;
+use crate::scenario::{Dispatch, Queue};
+use crate::units::Nanos;
 
 /// A worker's copy of a message. It is current while its ticket is valid.
 #[derive(Clone, Copy, Debug, Default)]
@@ -124,7 +124,7 @@ impl Pool {
             idle_count: 0,
             filling: None,
             buffers: BTreeSet::new(),
-            turns: (queue.round_robin && queue.prefetch > 1).then_some(0),
+            turns: (queue.dispatch == Dispatch::RoundRobin && queue.prefetch > 1).then_some(0),
             buffered: 0,
             due: Vec::new(),
             woken: VecDeque::new(),

@@ -5,8 +5,8 @@ use super::reading::{CAME_BACK, DLQ_DEPTH, Reading};
 use super::trial::Bench;
 use super::{Exercise, Formula, Lesson};
 use crate::report::chart::{Body, Callout};
-use crate::scenario::units::show_number;
 use crate::study::Error;
+use crate::units::show_number;
 
 pub(super) const LESSON: Lesson = Lesson {
     number: 5,

@@ -4,7 +4,7 @@ use maud::{Markup, PreEscaped, html};
 
 use super::{Formula, Handout, Lesson, Place, Question, Reading, TOLERANCE};
 use crate::report::chart::{Chart, ChartError};
-use crate::scenario::units::{show_number, show_seconds};
+use crate::units::{show_number, show_seconds};
 
 type Drawn<T> = Result<T, ChartError>;
 

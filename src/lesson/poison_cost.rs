@@ -5,8 +5,8 @@ use super::reading::{POISON_COST, POISON_LIFETIME, WASTED, WASTED_SHARE};
 use super::trial::{Bench, bars, chart, timelines};
 use super::{Exercise, Formula, Lesson};
 use crate::report::chart::{Body, Ink};
-use crate::scenario::units::show_number;
 use crate::study::Error;
+use crate::units::show_number;
 
 pub(super) const LESSON: Lesson = Lesson {
     number: 2,

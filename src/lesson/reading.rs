@@ -1,6 +1,6 @@
 //! The figures that a lesson can ask for, and where `retrysim run` prints each.
 
-use crate::scenario::units::{show_number, show_seconds, show_share};
+use crate::units::{show_number, show_seconds, show_share};
 
 /// A figure in the terminal's output.
 #[derive(Clone, Copy, Debug)]

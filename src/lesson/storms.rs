@@ -8,8 +8,8 @@ use super::trial::{Bench, Trial, chart, over_time};
 use super::{Exercise, Formula, Lesson};
 use crate::engine::Use;
 use crate::report::chart::{Body, Chart, Ink, Mark, Series, Style};
-use crate::scenario::units::show_number;
 use crate::study::Error;
+use crate::units::show_number;
 
 pub(super) const LESSON: Lesson = Lesson {
     number: 8,

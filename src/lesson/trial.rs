@@ -11,8 +11,8 @@ use crate::report::chart::{
 };
 use crate::report::{self, names};
 use crate::scenario::Draft;
-use crate::scenario::units::seconds;
 use crate::study::{self, Control, Error, Run, Taps};
+use crate::units::seconds;
 
 /// A lesson's scenario, ready to run.
 pub(super) struct Bench(pub Draft);

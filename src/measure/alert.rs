@@ -1,7 +1,7 @@
 //! When an alarm on the depth of the DLQ would have fired.
 
 use crate::scenario::Alert;
-use crate::scenario::units::Nanos;
+use crate::units::Nanos;
 
 pub(super) struct Alarm {
     alert: Alert,

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::engine::{Cause, Event, MessageId, Reason, Tag};
 use crate::scenario::Scenario;
-use crate::scenario::units::Nanos;
+use crate::units::Nanos;
 
 /// One entry into the DLQ.
 #[derive(Clone, Copy, Debug)]

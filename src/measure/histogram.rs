@@ -3,7 +3,7 @@
 //! It is this project's own because recording is on the path of every message: the top bits of a
 //! float are the bin, in a quarter of the instructions that HdrHistogram takes.
 
-use crate::scenario::units::Nanos;
+use crate::units::Nanos;
 
 /// Of a float's 52 fraction bits, 10 are kept.
 const DROPPED_BITS: u32 = 42;
@@ -60,7 +60,7 @@ impl Histogram {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::scenario::units::LONGEST;
+    use crate::units::LONGEST;
 
     #[test]
     fn every_value_comes_back_within_a_thousandth_and_never_lower() {

@@ -1,7 +1,7 @@
 //! The latency of good messages.
 
 use super::histogram::Histogram;
-use crate::scenario::units::{Nanos, seconds};
+use crate::units::{Nanos, seconds};
 
 /// Every latency seen, to within 0.1%.
 #[derive(Clone, Debug, Default)]

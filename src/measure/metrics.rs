@@ -4,7 +4,7 @@ use super::latency::Latency;
 use super::outcome::Outcome;
 use super::tally::Tally;
 use crate::engine::{Loss, Obstacle, Use};
-use crate::scenario::units::{HOUR, seconds};
+use crate::units::{HOUR, seconds};
 
 /// What a metric is measured in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

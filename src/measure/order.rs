@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::engine::{Arrival, MessageId, Tag};
 use crate::scenario::limits;
-use crate::scenario::units::Nanos;
+use crate::units::Nanos;
 
 /// A lane that some message has stepped out of. Other lanes need no record.
 #[derive(Default)]

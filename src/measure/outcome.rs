@@ -3,7 +3,7 @@
 use super::pace::Pace;
 use super::tally::Tally;
 use crate::engine::Obstacle;
-use crate::scenario::units::Nanos;
+use crate::units::Nanos;
 
 /// The result of one replication. A [`Metric`](super::Metric) reads a figure from it.
 #[derive(Clone, Debug, PartialEq)]

@@ -2,7 +2,7 @@
 
 use crate::engine::Gauges;
 use crate::scenario::Scenario;
-use crate::scenario::units::Nanos;
+use crate::units::Nanos;
 
 /// How the backlog stands at the end, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -4,8 +4,8 @@ use rustc_hash::FxHashMap;
 
 use super::Stretch;
 use crate::engine::{Event, MessageId, Observer, Tag, Use};
-use crate::scenario::units::Nanos;
 use crate::scenario::{Scenario, Wait};
+use crate::units::Nanos;
 
 /// It stops at the first new instant that brings more messages than this.
 const ENOUGH_MESSAGES: usize = 400;

@@ -8,7 +8,7 @@ use super::timeline::Timeline;
 use super::totals::Totals;
 use crate::engine::{Event, Observer};
 use crate::scenario::Scenario;
-use crate::scenario::units::Nanos;
+use crate::units::Nanos;
 
 /// Listeners to the first replication. They hear it as it happens, so nothing piles up in memory.
 #[derive(Default)]

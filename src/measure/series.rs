@@ -1,7 +1,7 @@
 //! A replication over time, in a few hundred buckets.
 
 use crate::engine::{Event, Gauges, Observer, Use};
-use crate::scenario::units::{DAY, HOUR, MILLISECOND, MINUTE, NEVER, Nanos, SECOND};
+use crate::units::{DAY, HOUR, MILLISECOND, MINUTE, NEVER, Nanos, SECOND};
 
 const MOST_BUCKETS: usize = 400;
 

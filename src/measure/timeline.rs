@@ -1,7 +1,7 @@
 //! Every run and sleep of a replication that is small enough to draw.
 
 use crate::engine::{Event, Observer, Tag, Use};
-use crate::scenario::units::Nanos;
+use crate::units::Nanos;
 
 const MOST_STRETCHES: usize = 400;
 

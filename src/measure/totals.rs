@@ -10,8 +10,8 @@ use super::pace::Pace;
 use super::poison::{OpenCosts, PoisonCost};
 use super::tally::Tally;
 use crate::engine::{Cause, Event, Gauges, Loss, MessageId, Observer, Tag, Use};
-use crate::scenario::units::Nanos;
 use crate::scenario::{Ordering, Scenario};
+use crate::units::Nanos;
 
 #[derive(Clone, Default)]
 struct JobTotals {

@@ -1,10 +1,10 @@
 //! A scenario in words, as it was understood.
 
 use super::figures::listed;
-use crate::scenario::units::{
+use crate::scenario::*;
+use crate::units::{
     Nanos, Rate, show_count, show_duration, show_number, show_rate, show_seconds, show_share,
 };
-use crate::scenario::*;
 
 /// Labelled lines: broker, policy, queue, traffic, failures, DLQ, files read, unused keys and
 /// assumptions.
@@ -374,7 +374,7 @@ fn dlq(scenario: &Scenario) -> String {
         .add(dlq.alert.map(|alert| format!("alert at depth {}", show_number(alert.depth.into()))))
         .add_each(&dlq.replays, "replay", |replay| {
             let mut manner = vec![replay.rate.map_or("all at once".into(), rate)];
-            manner.extend(replay.new_identity.then(|| "under new ids".into()));
+            manner.extend((replay.identity == Identity::New).then(|| "under new ids".into()));
             format!("replay at {} ({})", show_duration(replay.at), listed(&manner))
         });
     parts.join()

@@ -1,9 +1,9 @@
 //! Estimates and goals in words.
 
 use crate::measure::Unit;
-use crate::scenario::units::{show_number, show_seconds, time_unit};
 use crate::study::Estimate;
 use crate::study::goals::{Goal, Judgement, Standing};
+use crate::units::{show_number, show_seconds, time_unit};
 
 /// What stands for a metric that has no value.
 pub(super) const NO_DATA: &str = "no data";

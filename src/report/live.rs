@@ -8,8 +8,8 @@ use super::{describe, html, names, of_run};
 use crate::engine::Use;
 use crate::measure::{Journey, Metric, Place, Playback, Stretch, Unit};
 use crate::scenario::DlqLane;
-use crate::scenario::units::{seconds, show_number, show_share};
 use crate::study::Run;
+use crate::units::{seconds, show_number, show_share};
 
 /// More workers than this could not be told apart.
 const MOST_WORKERS_PLAYED: u32 = 64;

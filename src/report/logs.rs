@@ -6,7 +6,7 @@ use super::{names, sheet};
 use crate::engine::Event;
 use crate::measure::DeadLetter;
 use crate::scenario::Scenario;
-use crate::scenario::units::Nanos;
+use crate::units::Nanos;
 
 /// Writes a row for each entry into the DLQ.
 pub struct DeadLetterLog<'s, W: Write> {

@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{Block, Report, Section, describe};
-use crate::scenario::presets::{Basis, Behaviour, Broker, Expanded, PRESETS, Preset, Setting};
+use crate::scenario::presets::{Basis, Behaviour, PRESETS, Preset, Setting};
+use crate::scenario::{Broker, Expanded};
 use crate::scenario::{Draft, Exhausted, Scenario, ScenarioError};
 
 /// The header of [`row`].
@@ -72,7 +73,7 @@ pub fn one(draft: &Draft) -> Result<Report, ScenarioError> {
     let scenario = draft.outline()?.scenario;
     let broker =
         scenario.notes.broker.as_ref().ok_or_else(|| ScenarioError::new("there is no [broker]"))?;
-    let preset = broker.preset;
+    let preset = broker.preset();
     let [_, _, cap, runs, _, wait, blocks, _] = row(preset);
     let mut verdict = vec![
         format!(
@@ -141,7 +142,7 @@ fn expansion(broker: &Broker) -> String {
 }
 
 fn json(broker: &Broker) -> Value {
-    let preset = broker.preset;
+    let preset = broker.preset();
     let setting = |setting: &Setting| {
         json!({
             "name": setting.name, "aliases": setting.aliases, "allowed": setting.allowed(),

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::File;
-use crate::scenario::units::{Nanos, SECOND};
+use crate::units::{Nanos, SECOND};
 
 /// A user's text as a cell. A leading `'` keeps a spreadsheet from running it as a formula.
 pub(super) fn text(text: &str) -> Cow<'_, str> {

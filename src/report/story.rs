@@ -6,8 +6,8 @@ use serde_json::json;
 
 use super::{Block, Report, Section, names};
 use crate::engine::{Event, Loss, MessageId, Observer, Reason, Use};
-use crate::scenario::units::{Nanos, SECOND, seconds, show_count, show_duration};
 use crate::scenario::{Scenario, ScenarioError};
+use crate::units::{Nanos, SECOND, seconds, show_count, show_duration};
 
 /// A long story keeps this many lines from each end.
 const KEPT_LINES: usize = 60;

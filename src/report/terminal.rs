@@ -4,7 +4,7 @@ use textwrap::core::display_width;
 use textwrap::{Options, WordSeparator, WordSplitter};
 
 use super::{Block, Report};
-use crate::scenario::text::printable;
+use crate::text::printable;
 
 impl Report {
     /// The verdict and the main sections, wrapped to `width` columns. Tables and code do not wrap.

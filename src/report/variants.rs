@@ -7,9 +7,9 @@ use super::figures::{NO_DATA, listed, show_estimate, show_value};
 use super::run::data::{metrics_json, pace_name};
 use super::sheet;
 use crate::measure::{METRICS, Metric, Pace, Unit};
-use crate::scenario::units::show_share;
 use crate::study::vary::{plain, typed};
 use crate::study::{Digest, Estimate};
+use crate::units::show_share;
 
 /// A metric, with a name for people.
 #[derive(Clone, Copy)]

@@ -3,12 +3,10 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::error::ScenarioError;
-use super::files::{Files, read_text};
-use super::model::Scenario;
-use super::read::{self, Purpose};
-use super::tree::{Node, Origin, Text};
-use super::{coherence, limits, presets, suggest, unused};
+use super::data::{Files, read_text};
+use super::model::{Origin, Scenario, Text, limits, unused_keys};
+use super::presets;
+use super::read::{self, Node, Purpose, ScenarioError};
 
 /// A parsed scenario file. Override keys with [`set`](Self::set), then [`check`](Self::check) it.
 #[derive(Clone, Debug)]
@@ -101,7 +99,7 @@ impl Draft {
     }
 
     fn read(&self, purpose: Purpose) -> Result<Outline, ScenarioError> {
-        suggest::refuse_unknown_keys(&self.root, "")?;
+        read::refuse_unknown_keys(&self.root, "")?;
         let Some((expanded, broker)) = presets::expand(&self.root)? else {
             return self.read_keys(&self.root, purpose);
         };
@@ -110,7 +108,8 @@ impl Draft {
         let scenario = &mut outline.scenario;
         // Only what the user wrote can be called unused.
         scenario.notes.unused =
-            [broker.unused(scenario), unused::keys(scenario, &self.root)].concat();
+            [broker.unused(scenario), unused_keys(scenario, |key| self.root.get(key).is_some())]
+                .concat();
         let heading = format!("# Expanded from the preset {}\n", broker.describe());
         scenario.notes.resolved.insert_str(0, &heading);
         scenario.notes.broker = Some(broker);
@@ -120,12 +119,15 @@ impl Draft {
     /// Reads a tree of ordinary keys.
     fn read_keys(&self, root: &Node, purpose: Purpose) -> Result<Outline, ScenarioError> {
         let scenario = read::scenario(root, &self.name, &self.files, purpose)?;
-        coherence::refuse_contradictions(&scenario, root)?;
-        if purpose == Purpose::Simulate {
-            coherence::refuse_endless(&scenario, root)?;
-            limits::refuse_oversized(&scenario, root)?;
-        }
         Ok(Outline { scenario, has_workers: root.get("queue.workers").is_some() })
+    }
+}
+
+impl presets::Preset {
+    /// A scenario that names it, and has nothing else.
+    pub fn draft(&self) -> Draft {
+        let text = format!("[broker]\npreset = \"{}\"\n", self.name);
+        Draft::parse(self.name, &text).expect("it is TOML")
     }
 }
 

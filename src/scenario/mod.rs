@@ -1,30 +1,14 @@
-//! Text to a checked [`Scenario`]: units, diagnostics, overrides, presets and traffic files.
+//! Text to a checked [`Scenario`]. Each part imports only those before it: `model`, `data` (traffic
+//! files), `read` (TOML), `presets`, and the [`Draft`] that joins them.
 
-mod backoff;
-mod coherence;
+pub mod data;
 mod draft;
-mod error;
-mod files;
-mod implied;
-pub mod keys;
-pub mod limits;
 mod model;
 pub mod presets;
 mod read;
 pub mod schema;
-mod section;
-mod settings;
-mod suggest;
-pub mod text;
-pub mod traffic_file;
-mod tree;
-pub mod units;
-mod unused;
 
-pub(crate) use backoff::Jitter;
 pub use draft::{Draft, Outline};
-pub use error::ScenarioError;
-pub use model::Scenario;
 pub(crate) use model::*;
-pub use settings::Settings;
-pub(crate) use suggest::nearest;
+pub use model::{Scenario, Settings, limits};
+pub use read::{KEYS, Key, Keys, Kind, ScenarioError};

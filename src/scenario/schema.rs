@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
-use super::keys::{self, Key, Kind};
 use super::presets::{Form, PRESETS, Preset, Setting};
+use super::read::{KEYS, Key, Kind};
 
 const UNIT: &str = "ns|us|µs|μs|ms|msecs?|millis|(nano|micro|milli)?seconds?|s|secs?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|weeks?";
 const AMOUNT: &str = "[0-9._]+";
@@ -109,11 +109,12 @@ fn words(words: &[&str]) -> [Value; 2] {
 
 fn table(path: &str) -> Value {
     let properties: Map<_, _> =
-        keys::children(path).map(|key| (key.name().into(), property(key))).collect();
+        KEYS.children(path).map(|key| (key.name().into(), property(key))).collect();
     let mut schema =
         json!({ "type": "object", "properties": properties, "additionalProperties": false });
     // A preset may supply the cap or the backoff, and `check` needs no workers.
-    let required: Vec<_> = keys::children(path)
+    let required: Vec<_> = KEYS
+        .children(path)
         .filter(|key| {
             key.meaning.starts_with("Required.")
                 && !matches!(path, "queue" | "retry" | "retry.backoff")
@@ -150,12 +151,12 @@ fn property(key: &Key) -> Value {
         Kind::Durations => json!({ "anyOf": [duration, durations] }),
         Kind::Rate => json!({ "allOf": [shared("rate")] }),
         Kind::Share => json!({ "allOf": [shared("share")] }),
-        Kind::Word(names) => words_or(names, &[]),
-        Kind::WordOrShare(names) => {
+        Kind::Words(names) => words_or(names, &[]),
+        Kind::WordsOrShare(names) => {
             words_or(names, &[shared("share"), text(&format!("[-+±]{AMOUNT}\\s*%?"), &["+20%"])])
         }
-        Kind::Service => json!({ "anyOf": [duration, own_table()] }),
-        Kind::Backoff => words_or(&["none"], &[duration, durations, own_table()]),
+        Kind::Distribution => json!({ "anyOf": [duration, own_table()] }),
+        Kind::Waits => words_or(&["none"], &[duration, durations, own_table()]),
         Kind::Table => own_table(),
         Kind::Tables => {
             json!({ "anyOf": [{ "type": "array", "items": own_table() }, own_table()] })

@@ -1,7 +1,7 @@
 //! What each control shows for a scenario, and why one cannot be moved.
 
 use retrysim::Draft;
-use retrysim::scenario::units::{parse_share, write_duration};
+use retrysim::units::{parse_share, write_duration};
 use serde::Serialize;
 use serde_json::{Value, json};
 

@@ -113,9 +113,8 @@ fn set_backoff_kind(retry: &mut Item, kind: &str) {
                 Value::Array(waits) => waits.get(0)?.as_str(),
                 wait => wait.as_str(),
             });
-            let is_a_wait = |text: &&str| {
-                retrysim::scenario::units::parse_duration(text).is_ok_and(|wait| wait > 0)
-            };
+            let is_a_wait =
+                |text: &&str| retrysim::units::parse_duration(text).is_ok_and(|wait| wait > 0);
             let base = first.filter(is_a_wait).unwrap_or(FIRST_BASE);
             match kind {
                 "fixed" => base.into(),

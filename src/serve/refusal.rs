@@ -5,8 +5,8 @@ use axum::extract::rejection::JsonRejection;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use retrysim::scenario::ScenarioError;
-use retrysim::scenario::units::show_number;
 use retrysim::study;
+use retrysim::units::show_number;
 use serde::Serialize;
 
 #[derive(Debug, Serialize)]

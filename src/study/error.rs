@@ -39,7 +39,7 @@ impl fmt::Display for Error {
             Self::OverBudget(limit, what) => write!(
                 out,
                 "error: this passes the limit of {} {what}; shorten `duration`, or lower the traffic or `replications`",
-                crate::scenario::units::show_number(*limit as f64)
+                crate::units::show_number(*limit as f64)
             ),
             Self::Cancelled => out.write_str("error: interrupted"),
         }

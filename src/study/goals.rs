@@ -3,8 +3,9 @@
 use super::estimate::Estimate;
 use super::summary::Summary;
 use crate::measure::{METRICS, Metric, Unit};
-use crate::scenario::units::{parse_duration, parse_rate, parse_share, seconds};
-use crate::scenario::{Scenario, ScenarioError, Side, nearest};
+use crate::scenario::{Scenario, ScenarioError, Side};
+use crate::text::nearest;
+use crate::units::{parse_duration, parse_rate, parse_share, seconds};
 
 /// A limit on a metric.
 #[derive(Clone, Copy, Debug)]

@@ -13,8 +13,8 @@ use super::outlook;
 use super::summary::Summary;
 use crate::engine::{Conditions, Engine, Gauges, Progress};
 use crate::measure::{Latencies, Outcome, Pace, PaceWatch, Recorder};
-use crate::scenario::units::{NEVER, Nanos};
 use crate::scenario::{Scenario, ScenarioError};
+use crate::units::{NEVER, Nanos};
 
 /// One simulation.
 #[derive(Clone, Copy)]

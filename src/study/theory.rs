@@ -6,10 +6,10 @@ use super::check::mix;
 use super::check::schedule::{FOLLOWED, Schedule};
 use super::{Estimate, Run};
 use crate::measure::{Metric, Outcome, Pace, Unit};
-use crate::scenario::units::{SECOND, seconds};
 use crate::scenario::{
     Arrivals, CrashReturn, DlqLane, Exhausted, Job, Ordering, PoisonEffect, Scenario, Service, Wait,
 };
+use crate::units::{SECOND, seconds};
 
 /// The measured time must be this many times as long as whatever its two ends distort.
 const LONG_RUN: f64 = 100.0;

@@ -3,10 +3,8 @@
 use std::collections::HashSet;
 
 use crate::scenario::limits::VARIANTS;
-use crate::scenario::units::{
-    parse_duration, parse_rate, parse_share, seconds, show_number, write_duration,
-};
 use crate::scenario::{Draft, Scenario, ScenarioError};
+use crate::units::{parse_duration, parse_rate, parse_share, seconds, show_number, write_duration};
 
 /// Ranges step in whole units of this decimal place, so that 0.1 + 0.2 is 0.3.
 const DECIMALS: usize = 15;

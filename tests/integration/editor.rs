@@ -1,6 +1,6 @@
 //! The JSON Schema and the shell completions.
 
-use retrysim::scenario::keys::KEYS;
+use retrysim::scenario::KEYS;
 use serde_json::Value;
 
 use crate::support::*;

@@ -1,7 +1,7 @@
 //! The reference pages against the tables in the code. RETRYSIM_BLESS=1 rewrites them.
 
 use retrysim::measure::METRICS;
-use retrysim::scenario::keys::{self, Key, Kind};
+use retrysim::scenario::{KEYS, Key, Kind};
 
 use crate::support::*;
 
@@ -19,10 +19,10 @@ fn kind(key: &Key) -> String {
         Kind::Durations => "duration, or list".into(),
         Kind::Rate => "rate".into(),
         Kind::Share => "share".into(),
-        Kind::Word(choices) => words(choices),
-        Kind::WordOrShare(choices) => format!("{}, or a share", words(choices)),
-        Kind::Service => "duration, or table".into(),
-        Kind::Backoff => "`\"none\"`, duration, list or table".into(),
+        Kind::Words(choices) => words(choices),
+        Kind::WordsOrShare(choices) => format!("{}, or a share", words(choices)),
+        Kind::Distribution => "duration, or table".into(),
+        Kind::Waits => "`\"none\"`, duration, list or table".into(),
         Kind::Table | Kind::Tables | Kind::Open => "table".into(),
     }
 }
@@ -52,15 +52,15 @@ fn key_table<'a>(keys: impl Iterator<Item = &'a Key>, parent: &str) -> String {
 fn the_page_of_keys_lists_every_key() {
     let is_table = |key: &&Key| matches!(key.kind, Kind::Table | Kind::Tables | Kind::Open);
     let mut text =
-        format!("## Top level\n{}", key_table(keys::children("").filter(|key| !is_table(key)), ""));
-    for table in keys::children("").filter(is_table) {
+        format!("## Top level\n{}", key_table(KEYS.children("").filter(|key| !is_table(key)), ""));
+    for table in KEYS.children("").filter(is_table) {
         let heading = if table.kind == Kind::Tables {
             format!("[[{}]]", table.path)
         } else {
             format!("[{}]", table.path)
         };
         let prefix = format!("{}.", table.path);
-        let inside = keys::KEYS.iter().filter(|key| key.path.starts_with(&prefix));
+        let inside = KEYS.iter().filter(|key| key.path.starts_with(&prefix));
         text += &format!("\n## `{heading}`\n\n{}\n{}", table.meaning, key_table(inside, &prefix));
     }
     assert_part_is_current("docs/keys.md", "keys", &text);

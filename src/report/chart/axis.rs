@@ -2,7 +2,7 @@
 
 use super::text::TICK;
 use super::{Axis, Scale};
-use crate::scenario::units::{show_number, show_seconds, show_share, time_unit};
+use crate::units::{show_number, show_seconds, show_share, time_unit};
 
 /// Sizes beyond this count as infinite, and below its inverse as zero, so that no sum overflows.
 const HUGE: f64 = 1e60;

@@ -10,7 +10,7 @@ use super::marks::Marks;
 use super::palette::{self, DARK, GRID, WHITE};
 use super::text::{LABEL, SUBTITLE, TICK};
 use super::{Ink, Plot, Series, Style};
-use crate::scenario::units::show_count;
+use crate::units::show_count;
 
 const HEIGHT: f64 = 320.0;
 /// The distance between the markers that tell one line from another, in pixels.

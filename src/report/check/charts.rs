@@ -3,11 +3,11 @@
 use super::schedule::{FILE_ROWS, shown};
 use crate::report::chart::{Axis, Body, Callout, Chart, Ink, Mark, Plot, Scale, Series, Style};
 use crate::report::describe;
-use crate::scenario::units::{seconds, show_duration, show_rate, show_share};
 use crate::scenario::{DlqClock, Scenario};
 use crate::study::check::Check;
 use crate::study::check::load::Demand;
 use crate::study::check::schedule::{Ending, Schedule};
+use crate::units::{seconds, show_duration, show_rate, show_share};
 
 pub(super) fn all(check: &Check) -> Vec<Chart> {
     std::iter::once(attempts(check)).chain(load(check)).collect()

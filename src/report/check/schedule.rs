@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 
 use crate::report::{Block, File, sheet};
-use crate::scenario::units::{LONGEST, Nanos, seconds, show_duration, show_number};
 use crate::scenario::{Exhausted, Wait};
 use crate::study::check::Check;
 use crate::study::check::schedule::{Attempt, Ending, Schedule};
+use crate::units::{LONGEST, Nanos, seconds, show_duration, show_number};
 
 /// The most rows of the table, and of the files. A longer schedule shows its start and its end.
 const TABLE_ROWS: usize = 26;

@@ -3,11 +3,11 @@
 use crate::report::figures::listed;
 use crate::scenario::BatchFailure;
 use crate::scenario::Exhausted;
-use crate::scenario::units::{show_count, show_number, show_rate, show_seconds, show_share};
 use crate::study::check::Check;
 use crate::study::check::life::Span;
 use crate::study::check::load::Load;
 use crate::study::check::schedule::Ending;
+use crate::units::{show_count, show_number, show_rate, show_seconds, show_share};
 
 pub(super) const DAY_SECONDS: f64 = 86_400.0;
 

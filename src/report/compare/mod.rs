@@ -31,7 +31,7 @@ pub fn of_comparison(comparison: &Comparison) -> Report {
     shared.push(("Method".into(), variants::method(digests(comparison))));
     // Two systems differ in more than the name says, so the terminal shows each in full.
     let system = |scenario: &crate::Scenario| {
-        scenario.notes.broker.as_ref().map(|broker| (broker.preset.name, broker.version))
+        scenario.notes.broker.as_ref().map(|broker| (broker.name, broker.version))
     };
     let is_migration = runs.iter().any(|run| system(&run.scenario) != system(first));
     shared.retain(|(label, _)| !is_migration || label != variants::ASSUMED_FOR_SOME);

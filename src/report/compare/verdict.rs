@@ -4,9 +4,9 @@ use super::{bounds, is_clear};
 use crate::report::figures::{listed, show_estimate};
 use crate::report::variants::{Figure, losses, some_of};
 use crate::scenario::Ordering;
-use crate::scenario::units::show_seconds;
 use crate::study::compare::{Comparison, Contrast};
 use crate::study::{Digest, Estimate};
+use crate::units::show_seconds;
 
 /// So many of the headline figures may be put in words; the tables have the rest.
 const TOLD: usize = 7;

@@ -5,8 +5,8 @@ use crate::measure::{Bucket, Latencies};
 use crate::report::chart::{Axis, Body, Chart, Ink, Mark, Plot, Scale, Series, Style};
 use crate::report::names;
 use crate::scenario::Ordering;
-use crate::scenario::units::{Nanos, seconds, show_duration};
 use crate::study::Run;
+use crate::units::{Nanos, seconds, show_duration};
 
 /// Up to this many messages, a level is drawn as steps.
 const FEW_MESSAGES: u64 = 200;

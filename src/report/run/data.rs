@@ -8,9 +8,9 @@ use super::verdict::by_cause;
 use crate::engine::Cause;
 use crate::measure::{Bucket, METRICS, Metric, Pace, Tally, Unit};
 use crate::report::{File, describe, names, sheet};
-use crate::scenario::units::seconds;
 use crate::study::goals::{Judgement, Standing};
 use crate::study::{Estimate, Run};
+use crate::units::seconds;
 
 pub(super) fn sheets(run: &Run) -> Vec<File> {
     let mut sheets = vec![summary(run), timeseries(run)];

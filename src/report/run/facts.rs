@@ -4,8 +4,8 @@ use super::verdict::mean;
 use crate::measure::Unit;
 use crate::report::figures::{show_estimate, show_total};
 use crate::scenario::Ordering;
-use crate::scenario::units::{show_count, show_number, show_seconds, show_share};
 use crate::study::Run;
+use crate::units::{show_count, show_number, show_seconds, show_share};
 
 pub(super) fn of(run: &Run) -> Vec<(String, String)> {
     let facts = [

@@ -10,10 +10,10 @@ mod verdict;
 use super::figures::{NO_DATA, show_estimate, show_goal, show_standing};
 use super::{Block, Report, Section, describe, names};
 use crate::measure::{METRICS, Metric};
-use crate::scenario::units::{show_count, show_duration, show_seconds};
 use crate::study::Run;
 use crate::study::goals::Standing;
 use crate::study::theory::closed_forms;
+use crate::units::{show_count, show_duration, show_seconds};
 
 /// The verdict, figures, charts and files of a run.
 pub fn of_run(run: &Run) -> Report {

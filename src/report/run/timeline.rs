@@ -4,8 +4,8 @@ use super::charts::{LAYERS, ink, marks, subtitle};
 use crate::engine::Use;
 use crate::report::chart::{Body, Chart, Pin, Span, Timeline, TimelineRow};
 use crate::report::names;
-use crate::scenario::units::seconds;
 use crate::study::Run;
+use crate::units::seconds;
 
 const MOST_ROWS: u32 = 16;
 

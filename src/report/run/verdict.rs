@@ -6,13 +6,11 @@ use crate::engine::Cause;
 use crate::measure::{Pace, Tally};
 use crate::report::figures::{listed, show_goal, show_standing};
 use crate::report::names;
-use crate::scenario::units::{
-    NEVER, show_count, show_duration, show_number, show_seconds, show_share,
-};
 use crate::scenario::{Exhausted, Ordering, Outage};
 use crate::study::check::Check;
 use crate::study::goals::Standing;
 use crate::study::{Run, outlook};
+use crate::units::{NEVER, show_count, show_duration, show_number, show_seconds, show_share};
 
 pub(super) fn sentences(run: &Run) -> Vec<String> {
     let missed = run.goals.iter().filter(|judgement| judgement.standing != Standing::Met);

@@ -1,9 +1,9 @@
 //! What the recommendation changes from the user's own policy, and whether that is worth it.
 
 use crate::report::figures::show_estimate;
-use crate::scenario::units::{show_seconds, show_share};
 use crate::study::check::Check;
 use crate::study::tune::Tuning;
+use crate::units::{show_seconds, show_share};
 
 /// A saving below this share is no reason to change a policy.
 const NEGLIGIBLE: f64 = 0.01;

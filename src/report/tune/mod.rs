@@ -11,10 +11,10 @@ use super::figures::{show_goal, show_standing};
 use super::run::data::{estimate_json, goal_json};
 use super::variants::{self, Figure, show_pace};
 use super::{Block, File, Report, Section, describe, sheet};
-use crate::scenario::units::{show_count, show_number};
 use crate::study::Digest;
 use crate::study::tune::{Candidate, Choice, Flaw, Tuning};
 use crate::study::vary::{plain, typed};
+use crate::units::{show_count, show_number};
 
 /// The verdict, the settings to paste, the figures and the files of a search.
 pub fn of_tuning(tuning: &Tuning) -> Report {

@@ -7,7 +7,7 @@ use toml::Value;
 
 use crate::report::figures::listed;
 use crate::report::{Block, Section};
-use crate::scenario::keys;
+use crate::scenario::KEYS;
 use crate::study::tune::Tuning;
 
 pub(super) fn section(tuning: &Tuning) -> Option<Section> {
@@ -23,10 +23,10 @@ pub(super) fn toml(tuning: &Tuning) -> Option<(Vec<String>, String)> {
     let tuned = &tuning.choice.draft;
     // A broker's setting may be named without its table.
     let varied = tuning.choice.settings.iter().filter_map(|(key, _)| {
-        let top = keys::find(key.split(['.', '[']).next()?).map(|key| key.path);
+        let top = KEYS.find(key.split(['.', '[']).next()?).map(|key| key.path);
         top.filter(|top| tuned.get(top).is_some()).or(Some("broker"))
     });
-    let changed = (keys::children("").map(|key| key.path))
+    let changed = (KEYS.children("").map(|key| key.path))
         .filter(|name| tuned.get(name) != space.draft.get(name));
     let mut names: Vec<&str> = varied.chain(changed).collect();
     names.sort_unstable();

@@ -3,11 +3,11 @@
 use super::{change, short_name};
 use crate::report::figures::{listed, show_goal, show_standing};
 use crate::report::variants::Figure;
-use crate::scenario::units::{show_count, show_duration, show_number, show_share};
 use crate::study::Error;
 use crate::study::check::Hazard;
 use crate::study::goals::{Judgement, Standing};
 use crate::study::tune::{Flaw, Tuning};
+use crate::units::{show_count, show_duration, show_number, show_share};
 
 /// With fewer, even a policy that fails in one outage of ten can come through clean.
 const ENOUGH_OUTAGES: u64 = 30;

@@ -1,7 +1,7 @@
 //! A rule of a real system, how it is known, and when an assumption matters.
 
 use crate::scenario::model::{Ordering, PoisonEffect, Scenario};
-use crate::scenario::units::Nanos;
+use crate::units::Nanos;
 
 /// One rule that a preset follows.
 #[derive(Debug)]

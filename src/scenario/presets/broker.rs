@@ -1,13 +1,12 @@
 //! What a scenario remembers of its `[broker]` table, so that answers can use the same words.
 
-use super::Preset;
 use super::behaviour::Basis;
-use super::expansion::{Expanded, Expansion, Terms};
+use super::expansion::Expansion;
+use super::preset::Preset;
 use super::setting::Setting;
 use super::table::Table;
-use crate::scenario::keys::{self, Kind};
-use crate::scenario::model::Scenario;
-use crate::scenario::unused::without_effect;
+use crate::scenario::model::{Broker, Expanded, Scenario, without_effect};
+use crate::scenario::read::{KEYS, Kind};
 
 const CAP: &str = "retry.max_attempts";
 /// Keys for what only the system can do. The others describe the handler or the deployment.
@@ -20,42 +19,30 @@ const UP_TO_THE_SYSTEM: [&str; 6] = [
     "queue.retention",
 ];
 
-/// A preset, as one scenario set it.
-#[derive(Clone, Debug)]
-pub(crate) struct Broker {
-    pub preset: &'static Preset,
-    /// Empty if the preset has no versions.
-    pub version: &'static str,
-    /// The settings that were given, each with its value as it was understood.
-    pub given: Vec<(&'static str, String)>,
-    /// The keys that it added to the scenario.
-    pub keys: Vec<Expanded>,
-    pub terms: Terms,
-    /// Keys that it has no setting for, and that the user did not write either.
-    lacks: Vec<&'static str>,
-    fixes: Vec<(&'static str, &'static str)>,
-    unused: Vec<(String, &'static str)>,
-}
-
 impl Broker {
-    pub(super) fn new(expansion: Expansion, keys: Vec<Expanded>) -> Self {
+    pub(super) fn new(table: &Table, expansion: Expansion, keys: Vec<Expanded>) -> Self {
         let is_settable = |key: &str| {
             expansion.has(key)
                 || keys.iter().any(|entry| entry.key == key && entry.setting.is_some())
         };
         let lacks = UP_TO_THE_SYSTEM.into_iter().filter(|key| !is_settable(key)).collect();
-        let Expansion { table, fixes, terms, .. } = expansion;
-        let is_used = |name: &str| table.unused.iter().all(|(unused, _)| unused != name);
+        let Expansion { unused, fixes, terms, .. } = expansion;
+        let unused = [table.unused.clone(), unused].concat();
+        let is_used = |name: &str| unused.iter().all(|(unused, _)| unused != name);
         let given = (table.given.iter().filter(|given| is_used(given.setting.name)))
             .map(|given| (given.setting.name, given.reading.show()))
             .collect();
-        let Table { preset, version, unused, .. } = table;
-        Self { preset, version, given, keys, terms, lacks, fixes, unused }
+        let (name, version) = (table.preset.name, table.version);
+        Self { name, version, given, keys, terms, lacks, fixes, unused }
+    }
+
+    pub(crate) fn preset(&self) -> &'static Preset {
+        Preset::find(self.name).expect("it was made from a preset")
     }
 
     /// `rabbitmq 4.2: delivery-limit 3, prefetch_count 1`.
-    pub fn describe(&self) -> String {
-        let name = format!("{} {}", self.preset.name, self.version);
+    pub(crate) fn describe(&self) -> String {
+        let name = format!("{} {}", self.name, self.version);
         let given: Vec<_> =
             self.given.iter().map(|(name, value)| format!("{name} {value}")).collect();
         match given.is_empty() {
@@ -64,30 +51,25 @@ impl Broker {
         }
     }
 
-    /// Whether the user gave this setting.
-    pub fn gave(&self, name: &str) -> bool {
-        self.given.iter().any(|(given, _)| *given == name)
-    }
-
     /// The setting to change in place of an ordinary key, unless the user wrote that key instead.
-    pub fn setting_for(&self, key: &str) -> Option<&'static Setting> {
+    pub(crate) fn setting_for(&self, key: &str) -> Option<&'static Setting> {
         let entry = self.keys.iter().find(|entry| entry.key == key)?;
         match entry.by.first() {
-            _ if key == CAP => Some(self.preset.cap().0),
-            Some(given) => self.preset.setting(given),
+            _ if key == CAP => Some(self.preset().cap().0),
+            Some(given) => self.preset().setting(given),
             None if key == "queue.workers" => None,
-            None => self.preset.setting(entry.setting?),
+            None => self.preset().setting(entry.setting?),
         }
     }
 
     /// `text`, with the system's names in place of the keys that it has in backticks.
-    pub fn reword(&self, text: &str) -> String {
+    pub(crate) fn reword(&self, text: &str) -> String {
         let theirs = |quoted: &str| {
             let is_meant =
                 |key: &&str| *key == quoted || key.split_once('.').unzip().1 == Some(quoted);
             let key = self.keys.iter().map(|entry| entry.key).find(is_meant)?;
             // The words that such a key takes would mean nothing to the setting.
-            let takes_words = keys::find(key).is_some_and(|key| matches!(key.kind, Kind::Word(_)));
+            let takes_words = KEYS.find(key).is_some_and(|key| matches!(key.kind, Kind::Words(_)));
             self.setting_for(key).filter(|_| !takes_words).map(|setting| setting.name)
         };
         let parts = text.split('`').enumerate();
@@ -96,18 +78,18 @@ impl Broker {
     }
 
     /// Whether the system has all that a fix names in backticks.
-    pub fn allows(&self, fix: &str) -> bool {
+    pub(crate) fn allows(&self, fix: &str) -> bool {
         self.lacks.iter().all(|key| !fix.contains(&format!("`{key}")))
     }
 
     /// A fix in the system's own words, or the one that it needs instead.
-    pub fn reword_fix(&self, fix: &str) -> String {
+    pub(crate) fn reword_fix(&self, fix: &str) -> String {
         let own = self.fixes.iter().find(|(key, _)| fix.contains(&format!("`{key}")));
         own.map_or_else(|| self.reword(fix), |(_, own)| (*own).into())
     }
 
     /// The settings that were given and have no effect, each with the reason.
-    pub fn unused(&self, scenario: &Scenario) -> Vec<(String, &'static str)> {
+    pub(crate) fn unused(&self, scenario: &Scenario) -> Vec<(String, &'static str)> {
         let idle = without_effect(scenario);
         let reason_for = |entry: &Expanded| {
             let covers = |key: &str| format!("{}.", entry.key).starts_with(&format!("{key}."));
@@ -122,8 +104,8 @@ impl Broker {
     }
 
     /// The assumptions that shape the result of `scenario`.
-    pub fn assumptions(&self, scenario: &Scenario) -> Vec<&'static str> {
-        (self.preset.behaviours())
+    pub(crate) fn assumptions(&self, scenario: &Scenario) -> Vec<&'static str> {
+        (self.preset().behaviours())
             .filter(|rule| matches!(rule.basis, Basis::Assumed(matters) if matters(scenario)))
             .map(|rule| rule.text)
             .collect()

@@ -1,38 +1,19 @@
 //! What a preset works with: the values of its settings, and the ordinary keys that it has set.
 
-use super::setting::{Reading, Role, Setting};
-use super::table::{Given, Table};
-use crate::scenario::error::ScenarioError;
-use crate::scenario::section::Read;
-use crate::scenario::suggest::squashed;
-use crate::scenario::tree::Node;
-use crate::scenario::units::{Nanos, write_duration};
-
-/// An ordinary key that a preset sets.
-#[derive(Clone, Debug)]
-pub(crate) struct Expanded {
-    pub key: &'static str,
-    /// `None` where a setting turns the key off.
-    pub value: Option<toml::Value>,
-    /// The settings that the user gave for it. With none, it is a mere default.
-    pub by: Vec<&'static str>,
-    /// The first of the settings that it follows from, given or not.
-    pub setting: Option<&'static str>,
-}
-
-/// What a system requires that no ordinary key can say. `check` and `tune` hold a policy to it.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Terms {
-    /// `queue.timeout` is for all the runs of a batch together.
-    pub timeout_covers_batch: bool,
-    /// The setting, and its value, that limits how long a worker may stay away from the broker.
-    pub poll_interval: Option<(&'static str, Nanos)>,
-    /// The setting that turns the DLQ on, where it is taken to be on but was not given.
-    pub implied_dlq: Option<&'static str>,
-}
+use super::setting::{Given, Reading, Role, Setting};
+use crate::scenario::model::{Expanded, Terms};
+use crate::scenario::read::{Node, Read, ScenarioError};
+use crate::text::squashed;
+use crate::units::{Nanos, write_duration};
 
 pub(super) struct Expansion<'a> {
-    pub table: Table,
+    settings: &'static [Setting],
+    version: &'static str,
+    given: &'a [Given],
+    /// Where the preset is named.
+    named_at: &'a Node,
+    /// Settings that were given and have no effect, each with the reason.
+    pub unused: Vec<(String, &'static str)>,
     /// The scenario as the user wrote it.
     pub root: &'a Node,
     pub keys: Vec<Expanded>,
@@ -48,15 +29,31 @@ pub(super) fn duration(time: Nanos) -> toml::Value {
 }
 
 impl<'a> Expansion<'a> {
-    /// Expands each setting by its role, and then runs the preset's own function.
-    pub fn of(table: Table, root: &'a Node) -> Read<Self> {
-        let preset = table.preset;
-        let (keys, fixes, terms) = Default::default();
-        let mut this = Self { table, root, keys, fixes, terms, refusal: None };
+    /// Starts by expanding each setting by its role. The preset's own function does the rest.
+    pub fn new(
+        settings: &'static [Setting],
+        version: &'static str,
+        given: &'a [Given],
+        named_at: &'a Node,
+        root: &'a Node,
+    ) -> Self {
+        let (unused, keys, fixes, terms, refusal) = Default::default();
+        let mut this =
+            Self { settings, version, given, named_at, unused, root, keys, fixes, terms, refusal };
         this.default("retry.wait", "broker");
-        preset.settings.iter().for_each(|setting| this.play_role(setting));
-        (preset.expand)(&mut this);
-        this.refusal.take().map_or(Ok(this), Err)
+        settings.iter().for_each(|setting| this.play_role(setting));
+        this
+    }
+
+    /// The expansion, unless the preset refused the scenario.
+    pub fn finish(mut self) -> Read<Self> {
+        self.refusal.take().map_or(Ok(self), Err)
+    }
+
+    /// Where the first of these settings that was given stands, or else where the preset is named.
+    pub fn node_of(&self, names: &[&str]) -> &Node {
+        let given = names.iter().find_map(|name| self.find_given(name));
+        given.map_or(self.named_at, |given| &given.node)
     }
 
     fn play_role(&mut self, &Setting { name, role, .. }: &Setting) {
@@ -73,8 +70,8 @@ impl<'a> Expansion<'a> {
         }
     }
 
-    pub fn find_given(&self, name: &str) -> Option<&Given> {
-        self.table.given.iter().find(|given| given.setting.name == name)
+    fn find_given(&self, name: &str) -> Option<&Given> {
+        self.given.iter().find(|given| given.setting.name == name)
     }
 
     /// Whether the user gave any of these settings.
@@ -93,12 +90,13 @@ impl<'a> Expansion<'a> {
     }
 
     pub fn version(&self) -> &'static str {
-        self.table.version
+        self.version
     }
 
     /// A setting's value, or else its default.
     fn reading(&self, name: &str) -> Reading {
-        let setting = self.table.preset.setting(name).expect("a preset reads its own settings");
+        let setting = self.settings.iter().find(|setting| setting.name == name);
+        let setting = setting.expect("a preset reads its own settings");
         match self.find_given(name) {
             Some(given) => given.reading.clone(),
             None if setting.default.is_empty() => Reading::Off,
@@ -160,10 +158,14 @@ impl<'a> Expansion<'a> {
 
     /// Whether the user asked for a cap, in the system's words or in ours.
     pub fn is_capped(&self) -> bool {
-        let cap = self.table.preset.cap().0.name;
+        let is_on = |setting: &Setting| self.gave(&[setting.name]) && self.is_on(setting.name);
         match self.has("retry.max_attempts") {
             true => !self.has_word("retry.max_attempts", "unlimited"),
-            false => self.gave(&[cap]) && self.is_on(cap),
+            false => self
+                .settings
+                .iter()
+                .filter(|setting| matches!(setting.role, Role::Cap { .. }))
+                .any(is_on),
         }
     }
 
@@ -203,15 +205,13 @@ impl<'a> Expansion<'a> {
     /// Notes that a setting, if it was given, has no effect.
     pub fn unused(&mut self, name: &'static str, reason: &'static str) {
         if self.gave(&[name]) {
-            self.table.unused.push((name.into(), reason));
+            self.unused.push((name.into(), reason));
         }
     }
 
     /// Refuses the scenario, pointing at the first of `names` that was given.
     pub fn refuse(&mut self, names: &[&str], cause: impl Into<String>, fix: impl Into<String>) {
-        let given = names.iter().find_map(|name| self.find_given(name));
-        let origin = given.map_or(&self.table.node.origin, |given| &given.node.origin);
-        let error = ScenarioError::at(origin, cause).help(fix);
+        let error = ScenarioError::at(&self.node_of(names).origin, cause).help(fix);
         self.refusal.get_or_insert(error);
     }
 

@@ -1,18 +1,20 @@
 //! A preset's keys joined to the user's own. A default yields; one thing set both ways is an error.
 
-use super::broker::Broker;
-use super::expansion::{Expanded, Expansion};
+use super::expansion::Expansion;
 use super::table::Table;
-use crate::scenario::error::ScenarioError;
-use crate::scenario::section::Read;
-use crate::scenario::tree::{Node, Value};
+use crate::scenario::model::{Broker, Expanded};
+use crate::scenario::read::{Node, Read, ScenarioError, Value};
 
 const BACKOFF: &str = "retry.backoff";
 
 /// The scenario with ordinary keys in place of its `[broker]` table, if it has one.
 pub(in crate::scenario) fn expand(root: &Node) -> Read<Option<(Node, Broker)>> {
     let Some(table) = root.get("broker") else { return Ok(None) };
-    let expansion = Expansion::of(Table::read(table)?, root)?;
+    let table = Table::read(table)?;
+    let Table { preset, version, given, node, .. } = &table;
+    let mut expansion = Expansion::new(preset.settings, version, given, node, root);
+    (preset.expand)(&mut expansion);
+    let expansion = expansion.finish()?;
     let (mut expanded, mut kept) = (root.clone(), Vec::new());
     if let Value::Table(entries) = &mut expanded.value {
         entries.retain(|(name, _)| name != "broker");
@@ -28,7 +30,7 @@ pub(in crate::scenario) fn expand(root: &Node) -> Read<Option<(Node, Broker)>> {
             }
         }
     }
-    Ok(Some((expanded, Broker::new(expansion, kept))))
+    Ok(Some((expanded, Broker::new(&table, expansion, kept))))
 }
 
 /// The user's key that sets the same thing as `key`. A backoff table that names no kind refines
@@ -74,8 +76,7 @@ fn is_contradicted(expansion: &Expansion, key: &str) -> bool {
 /// Adds a key under the origin of the setting that produced it, so that errors point there.
 fn insert(root: &mut Node, expansion: &Expansion, entry: &Expanded) -> Read<()> {
     let Some(value) = &entry.value else { return Ok(()) };
-    let given = entry.by.first().and_then(|name| expansion.find_given(name));
-    let source = given.map_or(&expansion.table.node, |given| &given.node);
+    let source = expansion.node_of(&entry.by);
     let node = Node::from_toml(value, &source.key_origin, &source.origin);
     let path: Vec<_> = entry.key.split('.').collect();
     if let ["replay", name] = path[..] {

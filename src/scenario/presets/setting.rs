@@ -1,10 +1,9 @@
 //! A setting of a real system: its names, unit, range and default, and the reading of its value.
 
-use super::letters;
-use crate::scenario::limits;
-use crate::scenario::section::{flag, word_index};
-use crate::scenario::tree::Node;
-use crate::scenario::units::{
+use crate::scenario::model::limits;
+use crate::scenario::read::{Node, flag};
+use crate::text::word_index;
+use crate::units::{
     HOUR, LONGEST, MILLISECOND, Nanos, SECOND, parse_duration, show_duration, write_duration,
 };
 
@@ -94,6 +93,18 @@ pub(super) enum Reading {
     Times(Vec<Nanos>),
     Word(&'static str),
     Flag(bool),
+}
+
+/// A setting that the user gave.
+pub(super) struct Given {
+    pub setting: &'static Setting,
+    pub reading: Reading,
+    pub node: Node,
+}
+
+/// A name without its letter case, or the marks that join and quote its words.
+pub(super) fn letters(name: &str) -> String {
+    name.to_lowercase().replace(['_', '-', '.', ' ', '"', '\''], "")
 }
 
 pub(super) const fn setting(name: &'static str, form: Form, meaning: &'static str) -> Setting {

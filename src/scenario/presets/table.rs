@@ -1,12 +1,10 @@
 //! The `[broker]` table: which preset and version it names, and which setting each entry spells.
 
-use super::setting::{Reading, Setting};
-use super::{PRESETS, Preset, letters};
-use crate::scenario::error::ScenarioError;
-use crate::scenario::keys;
-use crate::scenario::section::Read;
-use crate::scenario::suggest::{nearest, suggestion};
-use crate::scenario::tree::{Node, Value};
+use super::preset::Preset;
+use super::setting::{Given, Role, Setting, letters};
+use super::systems::PRESETS;
+use crate::scenario::read::{KEYS, Node, Read, ScenarioError, Value, suggestion};
+use crate::text::nearest;
 
 /// A `[broker]` table, read.
 pub(super) struct Table {
@@ -18,13 +16,6 @@ pub(super) struct Table {
     pub given: Vec<Given>,
     /// Entries that have no effect, each with the reason.
     pub unused: Vec<(String, &'static str)>,
-}
-
-/// A setting that the user gave.
-pub(super) struct Given {
-    pub setting: &'static Setting,
-    pub reading: Reading,
-    pub node: Node,
 }
 
 impl Table {
@@ -121,7 +112,7 @@ impl Table {
                 }
                 None => format!("that is for {}; the settings here are {all}", owner.name),
             },
-            _ if keys::KEYS.iter().any(|key| key.name() == last) => suggestion("broker", last),
+            _ if KEYS.iter().any(|key| key.name() == last) => suggestion("broker", last),
             _ => format!("the settings here are {all}"),
         };
         let cause = format!("the {preset} preset has no setting `{name}`");
@@ -131,7 +122,7 @@ impl Table {
 
 impl Setting {
     fn plays_role_of(&self, other: &Self) -> bool {
-        use super::Role::{Cap, Other};
+        use Role::{Cap, Other};
         matches!((self.role, other.role), (Cap { .. }, Cap { .. }))
             || (self.role == other.role && self.role != Other)
     }
@@ -194,7 +185,7 @@ pub(in crate::scenario) fn name_in_broker<'a>(
     }
     root.get("broker")?;
     let first = key.split(['.', '[']).next().unwrap_or(key);
-    let is_theirs = match keys::find(first) {
+    let is_theirs = match KEYS.find(first) {
         // Sidekiq's `retry` is a number, and ours a table.
         Some(_) => key == "retry" && !may_be_table,
         None => {

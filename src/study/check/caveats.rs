@@ -1,9 +1,9 @@
 //! What the closed forms leave out of a scenario, said plainly.
 
 use super::{Check, mix};
-use crate::scenario::traffic_file::Fails;
-use crate::scenario::units::{seconds, show_count, show_rate, show_share};
+use crate::scenario::Fails;
 use crate::scenario::{DlqLane, Ordering, Scenario};
+use crate::units::{seconds, show_count, show_rate, show_share};
 
 pub(super) fn of(check: &Check) -> Vec<String> {
     let mut caveats = of_schedule(check);

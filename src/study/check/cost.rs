@@ -3,8 +3,8 @@
 use super::life::Planner;
 use super::mix;
 use super::schedule::{Attempt, FOLLOWED, Schedule};
-use crate::scenario::units::{Nanos, SECOND, seconds};
 use crate::scenario::{Job, Scenario};
+use crate::units::{Nanos, SECOND, seconds};
 
 /// Means over messages. Times are in seconds; infinity stands for a cost that never stops.
 #[derive(Clone, Copy, Debug, Default)]

@@ -2,8 +2,8 @@
 
 use super::schedule::{Ending, Limits, Manner, Rules, Schedule};
 use super::waits::{Draw, Waits};
-use crate::scenario::units::{NEVER, Nanos, seconds};
 use crate::scenario::{Ordering, PoisonEffect, Scenario};
+use crate::units::{NEVER, Nanos, seconds};
 
 /// A figure with every wait at its mean, and the bounds that jitter keeps it in. Infinity is never.
 #[derive(Clone, Copy, Debug, PartialEq)]

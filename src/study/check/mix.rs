@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::scenario::traffic_file::Fails;
-use crate::scenario::units::{NEVER, Nanos, seconds};
+use crate::scenario::Fails;
 use crate::scenario::{Job, Scenario, Scripted, Service, Traffic};
+use crate::units::{NEVER, Nanos, seconds};
 
 /// The kinds of message, whose shares add up to 1: the job types, unless all messages are recorded.
 pub(crate) fn kinds(scenario: &Scenario) -> Vec<Job> {

@@ -10,9 +10,9 @@ pub(crate) mod mix;
 pub(crate) mod schedule;
 mod waits;
 
-use crate::scenario::traffic_file::Fails;
-use crate::scenario::units::{Nanos, seconds};
+use crate::scenario::Fails;
 use crate::scenario::{DlqClock, Exhausted, Job, Outline, Scenario};
+use crate::units::{Nanos, seconds};
 use cost::{Cost, Costs};
 pub(crate) use hazards::EVICTION;
 pub use hazards::Hazard;

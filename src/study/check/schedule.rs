@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::waits::Waits;
-use crate::scenario::units::{LONGEST, NEVER, Nanos};
 use crate::scenario::{CrashCount, CrashReturn, Scenario, Wait};
+use crate::units::{LONGEST, NEVER, Nanos};
 
 /// This many attempts are followed one by one. Later ones are taken in leaps.
 pub(crate) const FOLLOWED: u64 = 4_096;

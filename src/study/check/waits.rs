@@ -1,7 +1,7 @@
 //! The backoff after each attempt, with its jitter at either extreme or at its mean.
 
-use crate::scenario::units::Nanos;
 use crate::scenario::{Jitter, Retry};
+use crate::units::Nanos;
 
 /// How the jitter falls, on every wait alike.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -32,7 +32,7 @@ pub(super) fn of(space: &Space, variant: usize) -> Result<(Settings, Draft), Sce
 
 fn is_unused(scenario: &Scenario, key: &str) -> bool {
     let setting = (scenario.notes.broker.as_ref())
-        .and_then(|broker| broker.preset.setting(key.strip_prefix("broker.").unwrap_or(key)));
+        .and_then(|broker| broker.preset().setting(key.strip_prefix("broker.").unwrap_or(key)));
     let path = format!("{}.", setting.map_or(key, |setting| setting.name));
     scenario.notes.unused.iter().any(|(unused, _)| path.starts_with(&format!("{unused}.")))
 }

@@ -1,9 +1,10 @@
 //! The default search in a broker's own settings, within the ranges that it allows.
 
-use crate::scenario::presets::{Broker, Role, Setting};
-use crate::scenario::units::{MILLISECOND, MINUTE, Nanos, SECOND};
+use crate::scenario::Broker;
+use crate::scenario::presets::{Role, Setting};
 use crate::scenario::{Draft, Scenario, Wait};
 use crate::study::vary::Vary;
+use crate::units::{MILLISECOND, MINUTE, Nanos, SECOND};
 
 /// The waits to try. They reach further than the bases of a doubling backoff, since many are fixed.
 const WAITS: [Nanos; 6] =
@@ -13,7 +14,7 @@ const WAITS: [Nanos; 6] =
 pub(super) fn caps(scenario: &Scenario, runs: impl Iterator<Item = u32>) -> Option<Vary> {
     let broker = scenario.notes.broker.as_ref()?;
     broker.setting_for("retry.max_attempts")?;
-    let (cap, extra_runs) = broker.preset.cap();
+    let (cap, extra_runs) = broker.preset().cap();
     let mut runs: Vec<_> = runs.chain(scenario.retry.max_attempts).collect();
     runs.sort_unstable();
     Some(allowed(cap, runs.into_iter().map(|runs| (runs - extra_runs).to_string())))
@@ -43,7 +44,7 @@ pub(super) fn waits(draft: &Draft, scenario: &Scenario) -> Option<Vary> {
 fn first_wait(draft: &Draft, broker: &Broker) -> Option<&'static Setting> {
     broker.setting_for("retry.backoff.base").or_else(|| {
         let setting =
-            broker.preset.settings.iter().find(|setting| setting.role == Role::FirstWait)?;
+            broker.preset().settings.iter().find(|setting| setting.role == Role::FirstWait)?;
         // An older version may lack it, and the scenario may have a backoff of its own.
         let mut trial = draft.clone();
         trial.set(&key(setting), "1s").ok()?.outline().is_ok().then_some(setting)
@@ -61,6 +62,6 @@ fn allowed(setting: &Setting, values: impl Iterator<Item = String>) -> Vary {
 /// Whether the broker allows nothing beyond this value of `key`, above it or else below it.
 pub(super) fn is_at_end(scenario: &Scenario, key: &str, value: &str, is_top: bool) -> bool {
     let name = key.strip_prefix("broker.").unwrap_or(key);
-    (scenario.notes.broker.as_ref().and_then(|broker| broker.preset.setting(name)))
+    (scenario.notes.broker.as_ref().and_then(|broker| broker.preset().setting(name)))
         .is_some_and(|setting| setting.is_at_end(value, is_top))
 }

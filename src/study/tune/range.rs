@@ -1,9 +1,9 @@
 //! What `tune` searches by default, and whether its answer lies on the edge of a range.
 
 use super::broker;
-use crate::scenario::units::parse_duration;
 use crate::scenario::{Draft, Scenario, Wait};
 use crate::study::vary::{Space, Vary, plain, typed};
+use crate::units::parse_duration;
 
 const CAP: &str = "retry.max_attempts";
 /// The first waits of the doubling backoffs that are tried.

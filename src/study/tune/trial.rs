@@ -6,11 +6,12 @@
 
 use crate::measure::{Metric, Outcome, Pace, Unit};
 use crate::scenario::Scenario;
-use crate::scenario::units::{DAY, LONGEST, Nanos, SECOND, seconds};
+use crate::units::{DAY, LONGEST, Nanos, SECOND, seconds};
 use crate::study::check::{Check, EVICTION};
 use crate::study::goals::{Goal, Judgement, Standing};
 use crate::study::variants::difference;
 use crate::study::{Estimate, Summary};
+use crate::units::{DAY, LONGEST, Nanos, SECOND, seconds};
 
 /// The fewest replications whose interval is trusted.
 pub(super) const FEWEST: u32 = 3;

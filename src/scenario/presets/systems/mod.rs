@@ -17,12 +17,13 @@ mod sqs;
 mod sqs_fifo;
 mod temporal;
 
-use super::Preset;
 use super::behaviour::*;
 use super::expansion::{Expansion, duration};
+use super::preset::Preset;
 use super::setting::{ANY, Form::*, Setting, Unit::*, setting};
 use crate::scenario::model::{Exhausted, Requeue, Scenario, Wait};
-use crate::scenario::units::{LONGEST, MILLISECOND, MINUTE, SECOND};
+use crate::text::word_index;
+use crate::units::{LONGEST, MILLISECOND, MINUTE, SECOND};
 
 /// Every preset.
 pub const PRESETS: &[&Preset] = &[
@@ -43,6 +44,14 @@ pub const PRESETS: &[&Preset] = &[
     &temporal::PRESET,
     &pulsar::PRESET,
 ];
+
+impl Preset {
+    /// The preset with this name, or else what the choices are.
+    pub fn find(name: &str) -> Result<&'static Self, String> {
+        let names: Vec<_> = PRESETS.iter().map(|preset| preset.name).collect();
+        word_index(name, &names).map(|index| PRESETS[index])
+    }
+}
 
 /// For the systems that have no DLQ, but whose exhausted messages are counted as if they had.
 fn counts_dead_letters(scenario: &Scenario) -> bool {

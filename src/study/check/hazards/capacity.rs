@@ -1,11 +1,11 @@
 //! More demand than something can take, in quiet times or after a shock.
 
 use super::{Hazard, any_of};
-use crate::scenario::units::{seconds, show_count, show_number, show_rate, show_share};
 use crate::scenario::{Ordering, Scenario, Wait};
 use crate::study::check::Check;
 use crate::study::check::cost::geometric_sum;
 use crate::study::check::load::{Demand, Load, Resource};
+use crate::units::{seconds, show_count, show_number, show_rate, show_share};
 
 impl Resource {
     /// `the workers`, `the hottest key`.

@@ -1,10 +1,10 @@
 //! Retries that end too late, too soon, or with the message lost.
 
 use super::{Hazard, any_of, leases};
-use crate::scenario::units::{seconds, show_count, show_duration, show_seconds, show_share};
 use crate::scenario::{Exhausted, Ordering, Scenario};
 use crate::study::check::Check;
 use crate::study::check::schedule::Ending;
+use crate::units::{seconds, show_count, show_duration, show_seconds, show_share};
 
 /// An outage matters if it is at least this likely to use up the attempts of a message it meets.
 const LIKELY: f64 = 0.05;

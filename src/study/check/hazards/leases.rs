@@ -1,9 +1,9 @@
 //! Leases and timeouts that end while a worker still has the message.
 
 use super::{EVICTION, Hazard, any_of};
-use crate::scenario::units::{Nanos, show_count, show_duration, show_share};
 use crate::scenario::{Ordering, Scenario};
 use crate::study::check::Check;
+use crate::units::{Nanos, show_count, show_duration, show_share};
 
 /// The share of runs that may outlast a lease. Every distribution with a tail has a few.
 const RARE_DUPLICATE: f64 = 0.001;

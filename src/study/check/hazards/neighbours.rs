@@ -2,10 +2,10 @@
 
 use super::Hazard;
 use super::leases::most_prefetched;
-use crate::scenario::units::show_count;
-use crate::scenario::{BatchFailure, Dedupe, DlqLane, Ordering, Scenario};
+use crate::scenario::{BatchFailure, Dedupe, DlqLane, Identity, Ordering, Scenario};
 use crate::study::check::schedule::Ending;
 use crate::study::check::{Check, mix};
+use crate::units::show_count;
 
 pub(super) fn lane_never_released(check: &Check) -> Option<Hazard> {
     let Scenario { queue, dlq, .. } = check.scenario();
@@ -73,7 +73,7 @@ pub(super) fn replay_defeats_dedupe(check: &Check) -> Option<Hazard> {
     let Scenario { handler, dlq, .. } = check.scenario();
     let applies = handler.dedupe == Dedupe::MessageId
         && handler.partial_effects > 0.0
-        && dlq.replays.iter().any(|replay| replay.new_identity);
+        && dlq.replays.iter().any(|replay| replay.identity == Identity::New);
     let cause = "The handler dedupes by message id, but a replay gives new ids. Effects that failed runs had already applied are applied again.";
     let fix = "Replay with `identity = \"keep\"`, or make the handler idempotent.";
     applies.then(|| Hazard::new("replay-defeats-dedupe", cause, fix))

@@ -1,0 +1,42 @@
+//! What is wrong with a data file.
+
+use std::fmt;
+
+use crate::text::printable;
+
+/// Why a file could not be read.
+#[derive(Debug)]
+pub struct FileError {
+    /// The line at fault, counted from 1, if one line is.
+    pub line: Option<u64>,
+    /// The cause, the value and the fix.
+    pub message: String,
+}
+
+impl FileError {
+    pub(super) fn at(line: u64, message: impl Into<String>) -> Self {
+        Self { line: Some(line), message: message.into() }
+    }
+
+    pub(super) fn whole(message: impl Into<String>) -> Self {
+        Self { line: None, message: message.into() }
+    }
+}
+
+impl fmt::Display for FileError {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self.line {
+            Some(line) => write!(out, "line {line}: {}", self.message),
+            None => out.write_str(&self.message),
+        }
+    }
+}
+
+impl std::error::Error for FileError {}
+
+/// Shows a file's text in a message: in backticks, short, and without control characters.
+pub(super) fn quote(text: &str) -> String {
+    const LONGEST_QUOTE: usize = 80;
+    let shown = printable(&text.chars().take(LONGEST_QUOTE).collect::<String>());
+    format!("`{shown}{}`", if text.chars().nth(LONGEST_QUOTE).is_some() { "…" } else { "" })
+}

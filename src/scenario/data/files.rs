@@ -1,0 +1,60 @@
+//! The files that a scenario names: where they may come from, and reading each only once.
+
+use std::any::Any;
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use crate::scenario::model::limits;
+use crate::text;
+
+pub const NOT_FROM_TEXT: &str = "a scenario given as text cannot read files";
+
+type Parsed = Arc<dyn Any + Send + Sync>;
+
+/// The folder that paths are relative to. A scenario given as text has none, and reads no file.
+#[derive(Clone, Debug, Default)]
+pub struct Files {
+    folder: Option<PathBuf>,
+    /// Shared by the variants of a sweep, which would otherwise each hold a copy of a long trace.
+    parsed: Arc<Mutex<HashMap<String, Parsed>>>,
+}
+
+impl Files {
+    pub fn beside(scenario: &Path) -> Self {
+        Self { folder: Some(scenario.parent().unwrap_or(Path::new("")).into()), ..Self::default() }
+    }
+
+    pub fn read(&self, name: &str) -> Result<String, String> {
+        let folder = self.folder.as_ref().ok_or(NOT_FROM_TEXT)?;
+        read_text(&folder.join(name), limits::TRAFFIC_FILE_BYTES)
+    }
+
+    /// The result of `parse`, which is called once for each `identity`.
+    pub fn once<T: Any + Send + Sync, E>(
+        &self,
+        identity: String,
+        parse: impl FnOnce() -> Result<T, E>,
+    ) -> Result<Arc<T>, E> {
+        let mut parsed = self.parsed.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = parsed.get(&identity).and_then(|known| known.clone().downcast().ok()) {
+            return Ok(known);
+        }
+        let fresh = Arc::new(parse()?);
+        parsed.insert(identity, fresh.clone());
+        Ok(fresh)
+    }
+}
+
+pub fn read_text(path: &Path, most_bytes: u64) -> Result<String, String> {
+    let mut bytes = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(most_bytes + 1).read_to_end(&mut bytes));
+    match read.map_err(|error: io::Error| format!("cannot read {}: {error}", path.display()))? {
+        length if length as u64 > most_bytes => {
+            Err(format!("{} is over the limit of {} MiB", path.display(), most_bytes >> 20))
+        }
+        _ => Ok(text::decode(&bytes).into_owned()),
+    }
+}

@@ -1,0 +1,21 @@
+//! The checked scenario, and what follows from it alone. It knows nothing of TOML or of files.
+
+mod backoff;
+mod failures;
+mod implied;
+pub mod limits;
+mod notes;
+mod origin;
+mod policy;
+mod queue;
+mod scenario;
+mod settings;
+mod size;
+mod traffic;
+mod unused;
+mod word;
+
+pub use scenario::Scenario;
+pub use settings::Settings;
+pub(crate) use {backoff::*, failures::*, notes::*, origin::*, policy::*, queue::*};
+pub(crate) use {scenario::*, traffic::*, unused::*, word::*};

@@ -1,0 +1,63 @@
+//! How a scenario was written and understood. Nothing here changes a simulation.
+
+use crate::units::Nanos;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Notes {
+    /// The scenario as TOML, with overrides applied and defaults filled in.
+    pub resolved: String,
+    /// Keys that were given and have no effect, each with the reason.
+    pub unused: Vec<(String, &'static str)>,
+    /// What was read from each traffic file.
+    pub files: Vec<String>,
+    /// The preset, if the scenario has one.
+    pub broker: Option<Broker>,
+}
+
+/// A preset, as one scenario set it.
+#[derive(Clone, Debug)]
+pub(crate) struct Broker {
+    /// The preset's name.
+    pub name: &'static str,
+    /// Empty if the preset has no versions.
+    pub version: &'static str,
+    /// The settings that were given, each with its value as it was understood.
+    pub given: Vec<(&'static str, String)>,
+    /// The keys that it added to the scenario.
+    pub keys: Vec<Expanded>,
+    pub terms: Terms,
+    /// Keys that it has no setting for, and that the user did not write either.
+    pub lacks: Vec<&'static str>,
+    pub fixes: Vec<(&'static str, &'static str)>,
+    pub unused: Vec<(String, &'static str)>,
+}
+
+impl Broker {
+    /// Whether the user gave this setting.
+    pub fn gave(&self, name: &str) -> bool {
+        self.given.iter().any(|(given, _)| *given == name)
+    }
+}
+
+/// An ordinary key that a preset sets.
+#[derive(Clone, Debug)]
+pub(crate) struct Expanded {
+    pub key: &'static str,
+    /// `None` where a setting turns the key off.
+    pub value: Option<toml::Value>,
+    /// The settings that the user gave for it. With none, it is a mere default.
+    pub by: Vec<&'static str>,
+    /// The first of the settings that it follows from, given or not.
+    pub setting: Option<&'static str>,
+}
+
+/// What a system requires that no ordinary key can say. `check` and `tune` hold a policy to it.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Terms {
+    /// `queue.timeout` is for all the runs of a batch together.
+    pub timeout_covers_batch: bool,
+    /// The setting, and its value, that limits how long a worker may stay away from the broker.
+    pub poll_interval: Option<(&'static str, Nanos)>,
+    /// The setting that turns the DLQ on, where it is taken to be on but was not given.
+    pub implied_dlq: Option<&'static str>,
+}

@@ -1,0 +1,95 @@
+//! What is done about a failure: retries, the DLQ and the handler.
+
+use super::backoff::Backoff;
+use super::word::words;
+use crate::units::{Nanos, Rate};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Retry {
+    /// `None` is unlimited.
+    pub max_attempts: Option<u32>,
+    pub backoff: Backoff,
+    pub wait: Wait,
+    pub requeue: Requeue,
+    pub wait_after_last: bool,
+    pub backoff_after_lease: bool,
+    pub max_age: Option<Nanos>,
+    pub look_ahead: bool,
+    pub crash: CrashRule,
+    pub inner_attempts: u32,
+    pub overtake: bool,
+    pub exhausted: Exhausted,
+    pub budget: Option<Budget>,
+    pub breaker: Option<Breaker>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct CrashRule {
+    pub returns: CrashReturn,
+    pub count: CrashCount,
+    pub max: Option<u32>,
+}
+
+words!(CrashReturn { AtOnce = "at-once", Lease = "lease", Never = "never" });
+
+words!(CrashCount { Attempt = "attempt", Free = "free", Reset = "reset" });
+
+words!(Wait { Worker = "worker", Broker = "broker", Lease = "lease" });
+
+words!(Requeue { Back = "back", Front = "front" });
+
+words!(Exhausted { DeadLetter = "dead-letter", Drop = "drop" });
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Budget {
+    pub ratio: f64,
+    pub min_rate: Rate,
+    pub burst: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Breaker {
+    pub failure_rate: f64,
+    pub window: Nanos,
+    pub open_for: Nanos,
+    pub min_runs: u32,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Dlq {
+    pub retention: Option<Nanos>,
+    pub clock: DlqClock,
+    pub max_depth: Option<u32>,
+    pub lane: DlqLane,
+    pub alert: Option<Alert>,
+    /// Sorted by time.
+    pub replays: Vec<Replay>,
+}
+
+words!(DlqClock { DeadLettered = "dead-lettered", Arrival = "arrival" });
+
+words!(DlqLane { Skip = "skip", Hold = "hold", Divert = "divert" });
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Alert {
+    pub depth: u32,
+    pub lasting: Nanos,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Replay {
+    pub at: Nanos,
+    pub rate: Option<Rate>,
+    pub identity: Identity,
+    pub reset_attempts: bool,
+}
+
+words!(Identity { Keep = "keep", New = "new" });
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Handler {
+    pub partial_effects: f64,
+    pub dedupe: Dedupe,
+}
+
+words!(Dedupe { None = "none", MessageId = "message-id", Idempotent = "idempotent" });

@@ -1,0 +1,68 @@
+//! The checked scenario. [`KEYS`](crate::scenario::KEYS) says what each setting means.
+
+use super::failures::Failures;
+use super::notes::Notes;
+use super::origin::Origin;
+use super::policy::{Dlq, Handler, Retry};
+use super::queue::Queue;
+use super::traffic::{Job, Traffic};
+use crate::units::{NEVER, Nanos};
+
+/// A scenario that passed every check, ready to simulate. A [`Draft`](crate::Draft) makes one.
+#[derive(Clone, Debug)]
+pub struct Scenario {
+    pub(crate) title: String,
+    pub(crate) duration: Option<Nanos>,
+    pub(crate) warmup: Nanos,
+    pub(crate) baseline: bool,
+    pub(crate) seed: u64,
+    pub(crate) replications: u32,
+    pub(crate) queue: Queue,
+    pub(crate) traffic: Traffic,
+    /// Never empty: without `[[job]]` there is one type, with no name.
+    pub(crate) jobs: Vec<Job>,
+    pub(crate) failures: Failures,
+    pub(crate) retry: Retry,
+    pub(crate) dlq: Dlq,
+    pub(crate) handler: Handler,
+    pub(crate) goals: Vec<Goal>,
+    pub(crate) notes: Notes,
+}
+
+/// A goal as written. The study checks it against the metrics, which this layer does not know.
+#[derive(Clone, Debug)]
+pub(crate) struct Goal {
+    pub metric: String,
+    pub side: Side,
+    /// A number in the metric's own unit, or a duration or a share.
+    pub limit: String,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Side {
+    AtMost,
+    AtLeast,
+}
+
+impl Scenario {
+    /// The title, or else the file's name.
+    pub fn title(&self) -> &str {
+        &self.title
+    }
+
+    /// How many replications a run makes: one if nothing is random.
+    pub fn replications(&self) -> u32 {
+        self.replications
+    }
+
+    /// The scenario as TOML, with overrides applied and defaults filled in.
+    pub fn resolved(&self) -> &str {
+        &self.notes.resolved
+    }
+
+    /// The time from which nothing arrives.
+    pub(crate) fn arrivals_end(&self) -> Nanos {
+        self.traffic.until.or(self.duration).unwrap_or(NEVER)
+    }
+}

@@ -1,0 +1,72 @@
+//! How large a simulation will be, foreseen from its scenario.
+
+use super::failures::PoisonEffect;
+use super::policy::{CrashReturn, Wait};
+use super::scenario::Scenario;
+use crate::units::{LONGEST, NEVER, Nanos, seconds};
+
+impl Scenario {
+    /// The number of arrivals to expect in one replication.
+    pub(crate) fn expected_messages(&self) -> f64 {
+        let (traffic, end) = (&self.traffic, self.arrivals_end());
+        let before_end = |at: Nanos, lasts: Nanos| seconds(lasts.min(end.saturating_sub(at)));
+        let steady = traffic.rate.map_or(0.0, |rate| rate.per_second() * seconds(end));
+        let bursts = traffic
+            .bursts
+            .iter()
+            .map(|burst| burst.rate.per_second() * before_end(burst.at, burst.lasts));
+        let buckets = (traffic.buckets.iter().flat_map(|file| &file.buckets)).map(|bucket| {
+            bucket.count as f64 * before_end(bucket.start, bucket.length) / seconds(bucket.length)
+        });
+        steady.min(traffic.count.map_or(f64::MAX, f64::from))
+            + f64::from(traffic.backlog)
+            + traffic.script.all().filter(|message| message.at < end).count() as f64
+            + bursts.chain(buckets).sum::<f64>()
+    }
+
+    /// A rough count of the events in one replication, for limits and progress bars.
+    pub fn expected_events(&self) -> f64 {
+        let messages = self.expected_messages();
+        let poison_share: f64 = self.jobs.iter().map(|job| job.share * job.poison_rate).sum();
+        let poison = if self.has_poison() { (messages * poison_share).max(1.0) } else { 0.0 };
+        let runs =
+            messages + poison * self.poison_attempts() * f64::from(self.retry.inner_attempts);
+        let worker_time =
+            self.duration.unwrap_or(NEVER) as f64 * f64::from(self.queue.most_workers());
+        // Setting a worker up, and closing its books, takes about as long as an event or two.
+        let setup = 2.0 * f64::from(self.queue.most_workers());
+        setup + messages + 2.0 * runs.min(worker_time / self.mean_run().unwrap_or(0.0))
+    }
+
+    /// About how many attempts a poison message can make before it is given up or time is up.
+    pub(crate) fn poison_attempts(&self) -> f64 {
+        let Self { retry, queue, .. } = self;
+        let cap = self.poison_cap().unwrap_or(u32::MAX);
+        let life = [self.duration, retry.max_age, queue.retention]
+            .into_iter()
+            .flatten()
+            .min()
+            .unwrap_or(LONGEST);
+        let run = queue.timeout.filter(|_| self.failures.poison_effect == PoisonEffect::Hang);
+        let run = run.map_or(self.mean_run().unwrap_or(0.0), |timeout| timeout as f64)
+            + queue.restart as f64;
+        let crashes = self.failures.poison_effect == PoisonEffect::Crash;
+        let awaits_lease =
+            retry.wait == Wait::Lease || (crashes && retry.crash.returns == CrashReturn::Lease);
+        let wait = |attempt| match awaits_lease {
+            true => queue.lease(attempt).unwrap_or(0),
+            false => retry.backoff.nominal(attempt),
+        };
+        // Doubling steps: waits never shrink much, so each step's last wait stands for all of its own.
+        let (mut attempts, mut left) = (0_u32, life as f64);
+        while attempts < cap && self.failures.recognized < 1.0 {
+            let step = attempts.clamp(1, cap - attempts);
+            let each = run + wait(attempts + step) as f64;
+            if each * f64::from(step) > left {
+                return f64::from(attempts) + left / each;
+            }
+            (attempts, left) = (attempts + step, left - each * f64::from(step));
+        }
+        f64::from(attempts)
+    }
+}

@@ -1,0 +1,147 @@
+//! What arrives, and how long it takes to handle.
+
+use std::sync::Arc;
+
+use super::word::words;
+use crate::units::{Nanos, Rate};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Traffic {
+    pub rate: Option<Rate>,
+    pub arrivals: Arrivals,
+    pub count: Option<u32>,
+    /// When arrivals stop, if before the end. No key sets it: `tune` does, to let a queue drain.
+    pub until: Option<Nanos>,
+    pub backlog: u32,
+    pub keys: u32,
+    pub key_skew: f64,
+    pub script: Arc<Script>,
+    pub buckets: Option<Arc<Buckets>>,
+    pub bursts: Vec<Burst>,
+}
+
+impl Traffic {
+    /// Whether arrivals stop by themselves.
+    pub fn is_finite(&self) -> bool {
+        self.rate.is_none_or(|rate| rate.amount == 0.0) || self.count.is_some()
+    }
+
+    /// When a finite flow of traffic stops: a file, or on average a rate with a count.
+    pub fn flow_end(&self) -> Option<Nanos> {
+        let last_bucket = self.buckets.as_ref().and_then(|file| file.buckets.last());
+        (self.rate.zip(self.count).map(|(rate, count)| rate.time_for(count.into())))
+            .or(last_bucket.map(|bucket| bucket.start + bucket.length))
+            .or(self.script.trace.last().map(|message| message.at))
+    }
+
+    /// Whether any message comes from somewhere other than the script.
+    pub fn has_generated(&self) -> bool {
+        self.rate.is_some() || self.backlog > 0 || self.buckets.is_some() || !self.bursts.is_empty()
+    }
+
+    /// Whether any message leaves something to be drawn, where `lacks` tells it of a scripted one.
+    pub fn any_lacks(&self, lacks: impl Fn(&Scripted) -> bool) -> bool {
+        self.has_generated() || self.script.all().any(lacks)
+    }
+}
+
+words!(Arrivals { Poisson = "poisson", Even = "even" });
+
+/// The messages that are given one by one. Both lists are sorted by time.
+#[derive(Debug, Default)]
+pub(crate) struct Script {
+    pub messages: Vec<Scripted>,
+    pub trace: Vec<Scripted>,
+    /// Recorded keys, in order of first arrival.
+    pub key_names: Vec<Box<str>>,
+    /// The name of each job type: the declared ones, or else those that the messages give.
+    pub job_names: Vec<String>,
+    pub trace_echo: Option<String>,
+}
+
+impl Script {
+    pub fn all(&self) -> impl Iterator<Item = &Scripted> {
+        self.messages.iter().chain(&self.trace)
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Scripted {
+    pub id: Option<Box<str>>,
+    pub at: Nanos,
+    pub key: Option<u32>,
+    pub job: Option<u8>,
+    pub service: Option<Nanos>,
+    pub fails: Option<Fails>,
+}
+
+/// Which of a message's runs fail.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fails {
+    /// This many, from the first.
+    First(u32),
+    /// All: it is poison.
+    Always,
+}
+
+/// The messages that arrive in a stretch of time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Bucket {
+    /// When it begins.
+    pub start: Nanos,
+    /// How long it lasts; never 0.
+    pub length: Nanos,
+    /// How many messages arrive in it.
+    pub count: u64,
+}
+
+/// A dashboard's traffic.
+#[derive(Clone, Debug)]
+pub struct Buckets {
+    /// One for each row: sorted, not overlapping, the first at time 0.
+    pub buckets: Vec<Bucket>,
+    /// One line on what was read: rows, step, missing buckets, total, peak, column.
+    pub echo: String,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Burst {
+    pub at: Nanos,
+    pub lasts: Nanos,
+    pub rate: Rate,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Job {
+    pub name: String,
+    pub share: f64,
+    /// `None` only where every message of this type gives its own.
+    pub service: Option<Service>,
+    pub poison_rate: f64,
+    pub transient_rate: f64,
+}
+
+/// The length of a run. Means and log-normal parameters are in nanoseconds.
+#[derive(Clone, Debug)]
+pub(crate) enum Service {
+    Fixed(Nanos),
+    Exponential { mean: f64 },
+    LogNormal { median: f64, sigma: f64 },
+    Uniform { min: Nanos, max: Nanos },
+    Samples(Arc<Vec<Nanos>>),
+}
+
+impl Service {
+    /// The mean, in nanoseconds.
+    pub fn mean(&self) -> f64 {
+        match self {
+            Self::Fixed(length) => *length as f64,
+            Self::Exponential { mean } => *mean,
+            Self::LogNormal { median, sigma } => median * (sigma * sigma / 2.0).exp(),
+            Self::Uniform { min, max } => (*min as f64 + *max as f64) / 2.0,
+            Self::Samples(samples) => {
+                samples.iter().map(|&sample| sample as f64).sum::<f64>() / samples.len() as f64
+            }
+        }
+    }
+}

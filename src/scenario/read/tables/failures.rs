@@ -1,0 +1,105 @@
+//! The tables that say what goes wrong: `[failures]`, `[[outage]]`, `[[deploy]]`, `[dependency]`.
+
+use super::script::job_number;
+use crate::scenario::model::*;
+use crate::scenario::read::keys::Kind::{self, *};
+use crate::scenario::read::keys::{Key, key};
+use crate::scenario::read::section::{Read, Section, number, positive_duration, positive_rate};
+use crate::units::{parse_duration, parse_share};
+
+#[rustfmt::skip]
+pub(super) const KEYS: &[Key] = &[
+    key("failures", Table, "", "What goes wrong."),
+    key("failures.poison_rate", Share, "0", "Share of messages that are poison."),
+    key("failures.transient_rate", Share, "0", "Chance that any one run of a good message fails."),
+    key("failures.poison_effect", Words(PoisonEffect::WORDS), "'error'", "`crash`: at the end of the run all that the worker holds returns without backoff, and it is down for `queue.restart`. `hang`: the run lasts until `queue.timeout`."),
+    key("failures.recognized", Share, "0", "Share of poison that the handler knows to be permanent. It is given up at its first failure."),
+    key("failures.misjudged", Share, "0", "Share of good messages' errors that the handler wrongly takes for permanent."),
+    key("failures.outages", Table, "", "Random outages, in which every run that starts fails."),
+    key("failures.outages.every", Duration, "", "Required. Mean time from one start to the next."),
+    key("failures.outages.lasts", Duration, "", "Required. Mean length. Lengths and gaps are exponential."),
+    key("failures.not_ready", Table, "", "Good messages that fail until they reach an age."),
+    key("failures.not_ready.share", Share, "", "Required."),
+    key("failures.not_ready.until_age", Duration, "", "Required."),
+
+    key("outage", Tables, "", "Runs that start inside it fail. Good messages stay good."),
+    key("outage.at", Duration, "", "Required."),
+    key("outage.lasts", Duration, "", "Required."),
+    key("outage.fail_rate", Share, "'100%'", "Chance that a run fails."),
+    key("outage.job", Kind::Text, "", "Only this job type fails."),
+
+    key("deploy", Tables, "", "Bad code or data that turns some messages into poison."),
+    key("deploy.at", Duration, "", "Required."),
+    key("deploy.poison_rate", Share, "", "Required. This share of messages, chosen once per message, fails every run from `at` until `fixed_at`."),
+    key("deploy.job", Kind::Text, "", "Only this job type is affected."),
+    key("deploy.ramp", Duration, "0", "The share climbs evenly from 0 over this time."),
+    key("deploy.fixed_at", Duration, "", "When the fix lands. It cures this deploy alone."),
+
+    key("dependency", Table, "", "Something that every run calls, and that fails under load."),
+    key("dependency.capacity", Kind::Rate, "", "Required. While runs start at a rate r above this rate c, each succeeds with chance (c/r)^(1 + `collapse`)."),
+    key("dependency.window", Duration, "'1s'", "The time over which r is measured."),
+    key("dependency.collapse", Number, "0", "At 0 it sheds the excess. Above 0, overload destroys its throughput."),
+];
+
+pub(super) fn read(top: &Section, jobs: &[Job]) -> Read<Failures> {
+    let failures = top.table("failures")?;
+    let names: Vec<_> = jobs.iter().map(|job| job.name.clone()).collect();
+    let job = |name: &str| job_number(&names, name);
+    let mut outages = top.each("outage", limits::OUTAGES, |outage| {
+        Ok(Outage {
+            at: outage.need("at", parse_duration)?,
+            lasts: outage.need("lasts", parse_duration)?,
+            fail_rate: outage.need("fail_rate", parse_share)?,
+            job: outage.get("job", job)?,
+        })
+    })?;
+    outages.sort_by_key(|outage| outage.at);
+    let deploys = top.each("deploy", limits::DEPLOYS, |deploy| {
+        let (at, fixed_at) =
+            (deploy.need("at", parse_duration)?, deploy.get("fixed_at", parse_duration)?);
+        if fixed_at.is_some_and(|fixed_at| fixed_at < at) {
+            return Err(deploy
+                .invalid("fixed_at", "the fix lands before the deploy; both times count from 0"));
+        }
+        Ok(Deploy {
+            at,
+            poison_rate: deploy.need("poison_rate", parse_share)?,
+            job: deploy.get("job", job)?,
+            ramp: deploy.need("ramp", parse_duration)?,
+            fixed_at,
+        })
+    })?;
+    Ok(Failures {
+        outages,
+        deploys,
+        random_outages: failures.optional("outages", random_outages)?,
+        not_ready: failures.optional("not_ready", |not_ready| {
+            Ok(NotReady {
+                share: not_ready.need("share", parse_share)?,
+                until_age: not_ready.need("until_age", parse_duration)?,
+            })
+        })?,
+        poison_effect: failures.word("poison_effect")?,
+        recognized: failures.need("recognized", parse_share)?,
+        misjudged: failures.need("misjudged", parse_share)?,
+        dependency: top.optional("dependency", |dependency| {
+            Ok(Dependency {
+                capacity: dependency.need("capacity", positive_rate)?,
+                window: dependency.need("window", positive_duration)?,
+                collapse: dependency.need("collapse", number(0.0..=100.0))?,
+            })
+        })?,
+    })
+}
+
+fn random_outages(outages: &Section) -> Read<RandomOutages> {
+    let (every, lasts) =
+        (outages.need("every", positive_duration)?, outages.need("lasts", positive_duration)?);
+    match lasts < every {
+        true => Ok(RandomOutages { every, lasts }),
+        false => Err(outages.invalid(
+            "lasts",
+            "it must be shorter than `every`, the time from one start to the next",
+        )),
+    }
+}

@@ -1,0 +1,141 @@
+//! Messages that are given one by one: `[[message]]` and `traffic.trace`.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use crate::scenario::data::{FileError, Files, Hints, TraceRow, read_trace};
+use crate::scenario::model::{Fails, Job, Script, Scripted, limits};
+use crate::scenario::read::keys::Kind::{self, *};
+use crate::scenario::read::keys::{Key, key};
+use crate::scenario::read::section::{Read, Section, any_text, whole_or};
+use crate::text::nearest;
+use crate::units::parse_duration;
+
+#[rustfmt::skip]
+pub(super) const KEYS: &[Key] = &[
+    key("message", Tables, "", "A scripted message."),
+    key("message.id", Kind::Text, "", "Its name in the results."),
+    key("message.at", Duration, "0", "When it arrives."),
+    key("message.key", Kind::Text, "", "Its key. Recorded keys are numbered from 0 in order of first arrival."),
+    key("message.job", Kind::Text, "", "Its job type."),
+    key("message.service", Duration, "", "The length of each of its runs."),
+    key("message.fails", WholeOr("always"), "", "How many of its first runs fail, or `\"always\"` for poison. Giving it exempts the message from `poison_rate` and `transient_rate`."),
+];
+
+pub(super) fn read(
+    top: &Section,
+    declared: &[Job],
+    files: &Files,
+    hints: Hints,
+) -> Read<Arc<Script>> {
+    let traffic = top.table("traffic")?;
+    let trace_name = traffic.get("trace", any_text)?;
+    let mut jobs = JobNames::new(declared);
+    let mut messages = messages(top, &mut jobs)?;
+    messages.sort_by_key(|message| message.at);
+    let written = top.given("message").map(|node| node.to_toml());
+    let identity = format!("script {trace_name:?} {hints:?} {written:?} {:?}", jobs.names);
+    files.once(identity, || {
+        let (mut rows, mut trace_echo) = (Vec::new(), None);
+        if let Some(name) = &trace_name {
+            let trace = traffic.parse_file("trace", name, files, |text| {
+                let trace = read_trace(text, hints)?;
+                for row in &trace.rows {
+                    let located = |message| FileError { line: Some(row.line), message };
+                    row.job.as_deref().map(|job| jobs.admit(job)).transpose().map_err(located)?;
+                }
+                Ok(trace)
+            })?;
+            (rows, trace_echo) = (trace.rows, Some(format!("{name}: {}", trace.echo)));
+        }
+        let key_names = keys_by_first_arrival(&messages, &rows);
+        let key_numbers: HashMap<&str, u32> =
+            key_names.iter().map(|name| &**name).zip(0..).collect();
+        let scripted = |row: TraceRow| Scripted {
+            id: row.id,
+            at: row.at,
+            key: row.key.map(|key| key_numbers[&*key]),
+            job: row.job.and_then(|job| job_number(&jobs.names, &job).ok()),
+            service: row.service,
+            fails: row.fails,
+        };
+        let messages = messages.into_iter().map(scripted).collect();
+        let trace = rows.into_iter().map(scripted).collect();
+        Ok(Script { messages, trace, key_names, job_names: jobs.names, trace_echo })
+    })
+}
+
+fn messages(top: &Section, jobs: &mut JobNames) -> Read<Vec<TraceRow>> {
+    let mut ids = HashSet::new();
+    top.each("message", usize::MAX, |message| {
+        let text = |name| Ok(message.get(name, any_text)?.map(String::into_boxed_str));
+        let (id, key, job) = (text("id")?, text("key")?, text("job")?);
+        if id.as_ref().is_some_and(|id| !ids.insert(id.clone())) {
+            return Err(message.invalid("id", "another message has this id"));
+        }
+        job.as_deref()
+            .map(|job| jobs.admit(job))
+            .transpose()
+            .map_err(|cause| message.invalid("job", cause))?;
+        let fails = message.get("fails", whole_or("always", 0..=limits::RUNS_OF_A_MESSAGE))?;
+        Ok(TraceRow {
+            line: 0,
+            at: message.need("at", parse_duration)?,
+            service: message.get("service", parse_duration)?,
+            fails: fails.map(|count| count.map_or(Fails::Always, Fails::First)),
+            id,
+            key,
+            job,
+        })
+    })
+}
+
+fn keys_by_first_arrival(messages: &[TraceRow], trace: &[TraceRow]) -> Vec<Box<str>> {
+    let mut keyed: Vec<_> = (messages.iter().chain(trace))
+        .filter_map(|row| Some((row.at, row.key.as_deref()?)))
+        .collect();
+    keyed.sort_by_key(|(at, _)| *at);
+    let mut seen = HashSet::new();
+    keyed.into_iter().filter(|(_, key)| seen.insert(*key)).map(|(_, key)| key.into()).collect()
+}
+
+/// The job types so far. Where `[[job]]` declares none, messages may bring their own.
+struct JobNames {
+    names: Vec<String>,
+    open: bool,
+}
+
+impl JobNames {
+    fn new(declared: &[Job]) -> Self {
+        match declared {
+            [] => Self { names: vec![String::new()], open: true },
+            _ => Self { names: declared.iter().map(|job| job.name.clone()).collect(), open: false },
+        }
+    }
+
+    fn admit(&mut self, name: &str) -> Result<(), String> {
+        match job_number(&self.names, name) {
+            Ok(_) => Ok(()),
+            Err(unknown) if !self.open => Err(unknown),
+            Err(_) if self.names.len() > limits::JOBS => {
+                Err(format!("there are more job types than the limit of {}", limits::JOBS))
+            }
+            Err(_) => {
+                self.names.push(name.into());
+                Ok(())
+            }
+        }
+    }
+}
+
+pub(super) fn job_number(names: &[String], name: &str) -> Result<u8, String> {
+    match names.iter().position(|known| known == name) {
+        Some(number) => Ok(number as u8),
+        None => Err(
+            match nearest(name, names.iter().map(String::as_str).filter(|name| !name.is_empty())) {
+                Some(known) => format!("no [[job]] is named \"{name}\"; did you mean \"{known}\"?"),
+                None => format!("no [[job]] is named \"{name}\""),
+            },
+        ),
+    }
+}

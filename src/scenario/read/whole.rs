@@ -1,0 +1,54 @@
+//! A whole tree of ordinary keys, read and checked.
+
+use super::error::ScenarioError;
+use super::section::{DefaultsUsed, Purpose, Read, Section};
+use super::tables::{self, KEYS};
+use super::tree::{Node, Value};
+use super::{coherence, oversized};
+use crate::scenario::data::Files;
+use crate::scenario::model::{Notes, Scenario, Traffic, unused_keys, without_effect};
+
+/// Reads the scenario under `root`, whose title is `name` unless it gives one.
+pub fn scenario(root: &Node, name: &str, files: &Files, purpose: Purpose) -> Read<Scenario> {
+    let defaults_used = DefaultsUsed::default();
+    let mut scenario =
+        tables::read(&Section::root(root, KEYS, purpose, &defaults_used), files, name)?;
+    coherence::refuse_contradictions(&scenario, root)?;
+    if purpose == Purpose::Simulate {
+        coherence::refuse_endless(&scenario, root)?;
+        oversized::refuse_oversized(&scenario, root)?;
+    }
+    let Traffic { script, buckets, .. } = &scenario.traffic;
+    scenario.notes = Notes {
+        resolved: resolved(root, &scenario, defaults_used.take())?,
+        unused: unused_keys(&scenario, |key| root.get(key).is_some()),
+        files: script
+            .trace_echo
+            .iter()
+            .chain(buckets.iter().map(|file| &file.echo))
+            .cloned()
+            .collect(),
+        broker: None,
+    };
+    Ok(scenario)
+}
+
+/// The scenario as TOML, with the defaults that have an effect filled in.
+fn resolved(
+    root: &Node,
+    scenario: &Scenario,
+    defaults: Vec<(String, toml::Value)>,
+) -> Read<String> {
+    let unused = without_effect(scenario);
+    let mut filled = root.clone();
+    for (path, default) in defaults {
+        if unused.iter().all(|(key, _)| *key != path) {
+            let path: Vec<_> = path.split('.').collect();
+            filled.set(&path, Node::from_toml(&default, &root.origin, &root.origin))?;
+        }
+    }
+    if let Value::Table(entries) = &mut filled.value {
+        entries.sort_by_key(|(name, _)| KEYS.iter().position(|key| key.path == name));
+    }
+    toml::to_string(&filled.to_toml()).map_err(|error| ScenarioError::new(error.to_string()))
+}

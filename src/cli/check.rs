@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use retrysim::{report, study};
 
-use super::Answer;
+use super::answer::Answer;
 use super::input::Overrides;
 use super::session::Output;
 

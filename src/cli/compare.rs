@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use retrysim::report;
 use retrysim::study::compare::compare;
 
-use super::Answer;
+use super::answer::Answer;
 use super::input::Variations;
 use super::session::Output;
 

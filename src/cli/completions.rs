@@ -1,9 +1,8 @@
 //! `retrysim completions`.
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 
-use super::{Answer, Cli, print};
+use super::answer::{Answer, print};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -12,10 +11,10 @@ pub struct Args {
     shell: Shell,
 }
 
-pub fn execute(Args { shell }: Args) -> Answer {
+pub fn execute(Args { shell }: Args, mut command: clap::Command) -> Answer {
     // Written to memory first, because the generator panics if stdout is closed.
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Cli::command(), env!("CARGO_PKG_NAME"), &mut script);
+    clap_complete::generate(shell, &mut command, env!("CARGO_PKG_NAME"), &mut script);
     print(&String::from_utf8_lossy(&script))?;
     Ok(true)
 }

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-use super::Failure;
+use super::answer::Failure;
 
 const MANIFEST: &str = ".retrysim-files";
 

@@ -8,7 +8,7 @@ use retrysim::report::presets::starter_table;
 use retrysim::scenario::presets::Preset;
 use retrysim::text::printable;
 
-use super::{Answer, Failure, print};
+use super::answer::{Answer, Failure, print};
 
 const STARTER: &str = include_str!("starter.toml");
 

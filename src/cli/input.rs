@@ -5,7 +5,7 @@ use std::path::Path;
 use retrysim::Draft;
 use retrysim::study::vary::Vary;
 
-use super::Failure;
+use super::answer::Failure;
 
 #[derive(clap::Args)]
 pub struct Overrides {

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use retrysim::lesson::{self, CLASSIC_SEED, Lesson, MOST_HANDOUTS};
 use retrysim::text::printable;
 
+use super::answer::{Answer, print};
 use super::folder::Folder;
-use super::{Answer, print};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -1,9 +1,9 @@
 //! Arguments, files, progress and exit status.
 
+mod answer;
 mod check;
 mod compare;
 mod completions;
-mod failure;
 mod folder;
 mod init;
 mod input;
@@ -19,9 +19,7 @@ mod tune;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
-
-use failure::Failure;
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// Shows what a retry policy costs before production does.
 #[derive(Parser)]
@@ -61,9 +59,6 @@ enum Command {
     Lesson(lesson::Args),
 }
 
-/// Whether the answer is a good one (exit 0) or not (exit 1), or why there is none.
-type Answer = Result<bool, Failure>;
-
 pub fn main() -> ExitCode {
     let answer = match Cli::parse().command {
         Command::Init(args) => init::execute(args),
@@ -75,7 +70,7 @@ pub fn main() -> ExitCode {
         Command::Presets(args) => presets::execute(args),
         Command::Check(args) => check::execute(args),
         Command::Schema => schema::execute(),
-        Command::Completions(args) => completions::execute(args),
+        Command::Completions(args) => completions::execute(args, Cli::command()),
         Command::Lesson(args) => lesson::execute(args),
     };
     match answer {
@@ -85,16 +80,5 @@ pub fn main() -> ExitCode {
             _ = writeln!(io::stderr(), "{}", failure.message);
             ExitCode::from(failure.status)
         }
-    }
-}
-
-/// Writes a result to stdout. A reader that has gone away, such as `head`, is no error.
-fn print(text: &str) -> Result<(), Failure> {
-    let mut stdout = io::stdout().lock();
-    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Failure::new(format!("cannot write to stdout: {error}")))
-        }
-        _ => Ok(()),
     }
 }

@@ -3,9 +3,9 @@
 use retrysim::report::presets;
 use retrysim::scenario::presets::Preset;
 
+use super::answer::{Answer, print};
 use super::input::Overrides;
 use super::session::text_width;
-use super::{Answer, print};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -9,7 +9,7 @@ use retrysim::measure::DeadLetter;
 use retrysim::report::{self, DeadLetterLog, EventLog, Story};
 use retrysim::study::{self, Control, Taps};
 
-use super::Answer;
+use super::answer::Answer;
 use super::input::Overrides;
 use super::session::Output;
 

@@ -3,7 +3,7 @@
 use retrysim::measure::METRICS;
 use retrysim::scenario::schema;
 
-use super::{Answer, print};
+use super::answer::{Answer, print};
 
 pub fn execute() -> Answer {
     let metrics = METRICS.iter().map(|metric| (metric.name, metric.meaning));

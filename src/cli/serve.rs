@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use retrysim::text;
 
-use super::{Answer, Failure, print};
+use super::answer::{Answer, Failure, print};
 use crate::serve::{self, Source};
 
 #[derive(clap::Args)]

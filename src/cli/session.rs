@@ -11,8 +11,8 @@ use retrysim::study::{self, Control};
 use retrysim::text::printable;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
+use super::answer::{Answer, Failure, print};
 use super::folder::Folder;
-use super::{Answer, Failure, print};
 
 /// Work shorter than this shows no bar, and a bar is redrawn this often.
 const TICK: Duration = Duration::from_millis(250);

@@ -6,7 +6,7 @@ use retrysim::report;
 use retrysim::study::sweep::sweep;
 use retrysim::study::vary::Space;
 
-use super::Answer;
+use super::answer::Answer;
 use super::input::Variations;
 use super::session::Output;
 

@@ -8,7 +8,7 @@ use retrysim::study::goals::metric_named;
 use retrysim::study::tune::{default_space, tune};
 use retrysim::study::vary::Space;
 
-use super::Answer;
+use super::answer::Answer;
 use super::input::Variations;
 use super::session::Output;
 

@@ -5,7 +5,8 @@ use std::ops::RangeInclusive;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
-use super::CLASSIC_SEED;
+/// The seed whose numbers are the round ones that the docs quote.
+pub const CLASSIC_SEED: u64 = 1;
 
 /// `None` for the classic sheet, whose numbers are fixed.
 pub(super) struct Dice(Option<Xoshiro256PlusPlus>);

@@ -2,17 +2,35 @@
 
 use maud::{Markup, PreEscaped, html};
 
-use super::{Formula, Handout, Lesson, Place, Question, Reading, TOLERANCE};
+use super::exercise::{Formula, Question, TOLERANCE};
+use super::handout::{Handout, Lesson};
+use super::reading::{Place, Reading};
+use crate::report::File;
 use crate::report::chart::{Chart, ChartError};
 use crate::units::{show_number, show_seconds};
 
 type Drawn<T> = Result<T, ChartError>;
 
-pub(super) fn worksheets(lesson: &Lesson, handouts: &[Handout]) -> Drawn<String> {
+impl Lesson {
+    /// `worksheet.html` and `key.html`, which each hold all the handouts, and their scenarios.
+    pub fn files(&self, handouts: &[Handout]) -> Result<Vec<File>, ChartError> {
+        let file = |name: &str, text: String| File { name: name.into(), bytes: text.into_bytes() };
+        let mut files = vec![
+            file("worksheet.html", worksheets(self, handouts)?),
+            file("key.html", keys(self, handouts)?),
+        ];
+        files.extend(
+            handouts.iter().map(|each| file(&each.scenario_name, self.scenario(each.seed))),
+        );
+        Ok(files)
+    }
+}
+
+fn worksheets(lesson: &Lesson, handouts: &[Handout]) -> Drawn<String> {
     document(lesson, "Worksheet", handouts.iter().map(|handout| worksheet(lesson, handout)))
 }
 
-pub(super) fn keys(lesson: &Lesson, handouts: &[Handout]) -> Drawn<String> {
+fn keys(lesson: &Lesson, handouts: &[Handout]) -> Drawn<String> {
     document(lesson, "Answer key", handouts.iter().map(|handout| key(lesson, handout)))
 }
 

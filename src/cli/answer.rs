@@ -1,6 +1,6 @@
-//! Why a command has no answer, and the exit status that says so.
+//! A command's answer, or why it has none and the exit status that says so.
 
-use std::io;
+use std::io::{self, Write};
 use std::path::Path;
 
 use retrysim::report::chart::ChartError;
@@ -11,6 +11,9 @@ use retrysim::text::printable;
 const BAD_INPUT_OR_IO: u8 = 2;
 /// What a shell reports for a command that Ctrl-C ended.
 const INTERRUPTED: u8 = 130;
+
+/// Whether the answer is a good one (exit 0) or not (exit 1), or why there is none.
+pub type Answer = Result<bool, Failure>;
 
 pub struct Failure {
     pub message: String,
@@ -44,5 +47,16 @@ impl From<ScenarioError> for Failure {
 impl From<ChartError> for Failure {
     fn from(error: ChartError) -> Self {
         Self::new(error.to_string())
+    }
+}
+
+/// Writes a result to stdout. A reader that has gone away, such as `head`, is no error.
+pub fn print(text: &str) -> Result<(), Failure> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Failure::new(format!("cannot write to stdout: {error}")))
+        }
+        _ => Ok(()),
     }
 }

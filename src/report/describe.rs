@@ -3,7 +3,8 @@
 use super::figures::listed;
 use crate::scenario::*;
 use crate::units::{
-    Nanos, Rate, show_count, show_duration, show_number, show_rate, show_seconds, show_share,
+    DAY, LONGEST, Nanos, Rate, show_count, show_duration, show_number, show_rate, show_seconds,
+    show_share,
 };
 
 /// Labelled lines: broker, policy, queue, traffic, failures, DLQ, files read, unused keys and
@@ -75,7 +76,7 @@ impl Parts {
 }
 
 fn rate(rate: Rate) -> String {
-    match rate.per == units::DAY {
+    match rate.per == DAY {
         true => format!("{}/day", show_number(rate.amount)),
         false => show_rate(rate.per_second()),
     }
@@ -172,7 +173,7 @@ fn waits(retry: &Retry) -> Option<String> {
             format!("{} each time", show_duration(last))
         }
         Some(count) if count <= SHOWN => shown,
-        None if last > units::LONGEST => format!("{shown} and on without limit"),
+        None if last > LONGEST => format!("{shown} and on without limit"),
         _ => format!("{shown} and on to {}", show_duration(last)),
     };
     let jitter = match retry.backoff.jitter {

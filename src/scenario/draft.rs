@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::data::{Files, read_text};
-use super::model::{Origin, Scenario, Text, limits, unused_keys};
+use super::model::{Origin, Scenario, Text, limits};
 use super::presets;
 use super::read::{self, Node, Purpose, ScenarioError};
 
@@ -107,8 +107,9 @@ impl Draft {
             .map_err(|error| error.reworded(|text| broker.reword(text)))?;
         let scenario = &mut outline.scenario;
         // Only what the user wrote can be called unused.
+        let effects = scenario.effects();
         scenario.notes.unused =
-            [broker.unused(scenario), unused_keys(scenario, |key| self.root.get(key).is_some())]
+            [broker.unused(&effects), effects.unused_among(|key| self.root.get(key).is_some())]
                 .concat();
         let heading = format!("# Expanded from the preset {}\n", broker.describe());
         scenario.notes.resolved.insert_str(0, &heading);

@@ -5,7 +5,7 @@ use super::check::load::Resource;
 use crate::engine::Use;
 use crate::measure::{Outcome, Pace};
 use crate::scenario::Scenario;
-use crate::units::{seconds};
+use crate::units::seconds;
 
 /// The load is a mean for quiet times, so within this much of 100% it settles nothing.
 const MARGIN: f64 = 0.05;

@@ -37,7 +37,7 @@ fn the_schema_describes_every_key_and_goal() {
     let schema: Value = serde_json::from_str(&printed(&["schema"])).unwrap();
     let at =
         |path: &str| path.split('.').try_fold(&schema, child).unwrap_or_else(|| panic!("{path}"));
-    for key in KEYS {
+    for key in KEYS.iter() {
         assert_eq!(at(key.path)["description"], key.meaning);
     }
     assert_eq!(at("job.service.p99")["allOf"][0]["$ref"], "#/definitions/duration");

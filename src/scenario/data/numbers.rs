@@ -2,7 +2,6 @@
 
 use super::cell::{GROUPING, is_null, split};
 use super::error::{FileError, quote};
-use super::heading;
 use super::hints::Decimal;
 use super::sheet::{Cell, Sheet};
 use crate::text::printable;

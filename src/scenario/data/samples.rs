@@ -1,6 +1,6 @@
 //! Measured run lengths.
 
-use super::cell::is_null;
+use super::cell::{is_null, looks_numeric};
 use super::error::FileError;
 use super::heading;
 use super::numbers;

@@ -1,5 +1,5 @@
 use super::*;
-use crate::scenario::model::{Bucket, Fails};
+use crate::scenario::model::{Bucket, Buckets, Fails};
 use crate::units::{DAY, HOUR, MILLISECOND, MINUTE, Nanos, SECOND};
 use BucketValue::{Count, RatePerSecond};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
@@ -21,7 +21,7 @@ fn arrivals(text: &str, hints: Hints) -> Vec<Nanos> {
 }
 
 #[track_caller]
-fn assert_refused<T: fmt::Debug>(result: Result<T, FileError>, cause: &str) {
+fn assert_refused<T: std::fmt::Debug>(result: Result<T, FileError>, cause: &str) {
     let error = result.expect_err(cause).to_string();
     assert!(error.contains(cause), "expected {cause}, got: {error}");
 }

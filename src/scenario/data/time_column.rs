@@ -1,5 +1,6 @@
 //! Finding a table's column of times, and reading it as times from the start.
 
+use super::cell::looks_numeric;
 use super::error::{FileError, quote};
 use super::heading;
 use super::hints::{DateOrder, Decimal, Hints};

@@ -1,10 +1,9 @@
-//! What a scenario's settings imply together: whether it has poison, failures or chance at all.
+//! What a scenario's settings imply together: its poison, and the mean length of a run.
 
 use super::failures::PoisonEffect;
 use super::policy::{CrashCount, CrashReturn, Retry};
-use super::queue::Ordering;
 use super::scenario::Scenario;
-use super::traffic::{Arrivals, Fails, Service};
+use super::traffic::{Fails, Service};
 
 impl Scenario {
     /// Whether any message is poison from its arrival.
@@ -25,49 +24,6 @@ impl Scenario {
             }
             _ => max_attempts,
         }
-    }
-
-    /// Whether any run or attempt can fail.
-    pub(crate) fn has_failures(&self) -> bool {
-        let Self { failures, queue, .. } = self;
-        self.jobs.iter().any(|job| job.poison_rate > 0.0 || job.transient_rate > 0.0)
-            || self.traffic.script.all().any(|m| m.fails.is_some_and(|f| f != Fails::First(0)))
-            || !failures.outages.is_empty()
-            || !failures.deploys.is_empty()
-            || failures.random_outages.is_some()
-            || failures.not_ready.is_some()
-            || failures.dependency.is_some()
-            || !queue.leases.is_empty()
-            || queue.timeout.is_some()
-    }
-
-    /// Whether replications can differ from each other.
-    pub(crate) fn is_random(&self) -> bool {
-        let Self { traffic, failures, jobs, .. } = self;
-        let by_chance = |share: f64| share > 0.0 && share < 1.0;
-        let has_rate = traffic.rate.is_some() || !traffic.bursts.is_empty();
-        let keyed = matches!(self.queue.ordering, Ordering::Keyed | Ordering::Partitioned);
-        (has_rate && traffic.arrivals == Arrivals::Poisson)
-            || traffic.buckets.is_some()
-            || (keyed && traffic.keys > 1 && traffic.any_lacks(|m| m.key.is_none()))
-            || (jobs.iter().any(|job| by_chance(job.share))
-                && traffic.any_lacks(|m| m.job.is_none()))
-            || (jobs.iter().any(|job| !matches!(job.service, None | Some(Service::Fixed(_))))
-                && traffic.any_lacks(|m| m.service.is_none()))
-            || (jobs.iter().any(|job| by_chance(job.poison_rate) || by_chance(job.transient_rate))
-                && traffic.any_lacks(|m| m.fails.is_none()))
-            || failures.outages.iter().any(|outage| by_chance(outage.fail_rate))
-            || failures
-                .deploys
-                .iter()
-                .any(|deploy| by_chance(deploy.poison_rate) || deploy.ramp > 0)
-            || failures.random_outages.is_some()
-            || failures.not_ready.is_some_and(|not_ready| by_chance(not_ready.share))
-            || failures.dependency.is_some()
-            || [failures.recognized, failures.misjudged, self.handler.partial_effects]
-                .into_iter()
-                .any(by_chance)
-            || self.retry.backoff.is_random()
     }
 
     /// The mean length of a run with its overhead, in nanoseconds, over all traffic.

@@ -1,6 +1,7 @@
 //! The checked scenario, and what follows from it alone. It knows nothing of TOML or of files.
 
 mod backoff;
+mod effects;
 mod failures;
 mod implied;
 pub mod limits;
@@ -12,10 +13,9 @@ mod scenario;
 mod settings;
 mod size;
 mod traffic;
-mod unused;
 mod word;
 
 pub use scenario::Scenario;
 pub use settings::Settings;
-pub(crate) use {backoff::*, failures::*, notes::*, origin::*, policy::*, queue::*};
-pub(crate) use {scenario::*, traffic::*, unused::*, word::*};
+pub(crate) use {backoff::*, effects::*, failures::*, notes::*, origin::*, policy::*, queue::*};
+pub(crate) use {scenario::*, traffic::*, word::*};

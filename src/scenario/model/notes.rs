@@ -23,6 +23,8 @@ pub(crate) struct Broker {
     pub version: &'static str,
     /// The settings that were given, each with its value as it was understood.
     pub given: Vec<(&'static str, String)>,
+    /// The keys that follow from each of those settings.
+    pub influences: Vec<(&'static str, Vec<&'static str>)>,
     /// The keys that it added to the scenario.
     pub keys: Vec<Expanded>,
     pub terms: Terms,

@@ -5,7 +5,7 @@ use super::expansion::Expansion;
 use super::preset::Preset;
 use super::setting::Setting;
 use super::table::Table;
-use crate::scenario::model::{Broker, Expanded, Scenario, without_effect};
+use crate::scenario::model::{Broker, Effects, Expanded, Scenario};
 use crate::scenario::read::{KEYS, Kind};
 
 const CAP: &str = "retry.max_attempts";
@@ -26,14 +26,18 @@ impl Broker {
                 || keys.iter().any(|entry| entry.key == key && entry.setting.is_some())
         };
         let lacks = UP_TO_THE_SYSTEM.into_iter().filter(|key| !is_settable(key)).collect();
-        let Expansion { unused, fixes, terms, .. } = expansion;
+        let Expansion { unused, fixes, terms, root, .. } = expansion;
         let unused = [table.unused.clone(), unused].concat();
         let is_used = |name: &str| unused.iter().all(|(unused, _)| unused != name);
         let given = (table.given.iter().filter(|given| is_used(given.setting.name)))
             .map(|given| (given.setting.name, given.reading.show()))
             .collect();
+        let influences = (table.given.iter().map(|given| given.setting.name))
+            .filter(|name| is_used(name))
+            .map(|name| (name, table.keys_that_follow(name, root)))
+            .collect();
         let (name, version) = (table.preset.name, table.version);
-        Self { name, version, given, keys, terms, lacks, fixes, unused }
+        Self { name, version, given, influences, keys, terms, lacks, fixes, unused }
     }
 
     pub(crate) fn preset(&self) -> &'static Preset {
@@ -89,18 +93,12 @@ impl Broker {
     }
 
     /// The settings that were given and have no effect, each with the reason.
-    pub(crate) fn unused(&self, scenario: &Scenario) -> Vec<(String, &'static str)> {
-        let idle = without_effect(scenario);
-        let reason_for = |entry: &Expanded| {
-            let covers = |key: &str| format!("{}.", entry.key).starts_with(&format!("{key}."));
-            idle.iter().find(|(key, _)| covers(key)).map(|(_, reason)| *reason)
-        };
-        let idle_settings = self.given.iter().filter_map(|&(name, _)| {
-            let keys = self.keys.iter().filter(|entry| entry.by.contains(&name));
-            let reasons: Option<Vec<_>> = keys.map(reason_for).collect();
-            Some((name.to_owned(), *reasons?.first()?))
+    pub(crate) fn unused(&self, effects: &Effects) -> Vec<(String, &'static str)> {
+        let idle = self.influences.iter().filter_map(|(name, keys)| {
+            let reasons: Option<Vec<_>> = keys.iter().map(|key| effects.why_unused(key)).collect();
+            Some((name.to_string(), *reasons?.first()?))
         });
-        self.unused.iter().cloned().chain(idle_settings).collect()
+        self.unused.iter().cloned().chain(idle).collect()
     }
 
     /// The assumptions that shape the result of `scenario`.

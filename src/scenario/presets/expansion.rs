@@ -70,7 +70,7 @@ impl<'a> Expansion<'a> {
         }
     }
 
-    fn find_given(&self, name: &str) -> Option<&Given> {
+    pub fn find_given(&self, name: &str) -> Option<&Given> {
         self.given.iter().find(|given| given.setting.name == name)
     }
 
@@ -87,6 +87,11 @@ impl<'a> Expansion<'a> {
     /// Whether the user gave this ordinary key this word.
     pub fn has_word(&self, key: &str, word: &str) -> bool {
         self.root.get(key).and_then(Node::text).is_some_and(|text| squashed(&text) == word)
+    }
+
+    /// The value that this key has been set to.
+    pub fn value(&self, key: &str) -> Option<&toml::Value> {
+        self.keys.iter().find(|entry| entry.key == key)?.value.as_ref()
     }
 
     pub fn version(&self) -> &'static str {

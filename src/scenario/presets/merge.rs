@@ -11,10 +11,7 @@ const BACKOFF: &str = "retry.backoff";
 pub(in crate::scenario) fn expand(root: &Node) -> Read<Option<(Node, Broker)>> {
     let Some(table) = root.get("broker") else { return Ok(None) };
     let table = Table::read(table)?;
-    let Table { preset, version, given, node, .. } = &table;
-    let mut expansion = Expansion::new(preset.settings, version, given, node, root);
-    (preset.expand)(&mut expansion);
-    let expansion = expansion.finish()?;
+    let expansion = table.expand(&table.given, root).finish()?;
     let (mut expanded, mut kept) = (root.clone(), Vec::new());
     if let Value::Table(entries) = &mut expanded.value {
         entries.retain(|(name, _)| name != "broker");

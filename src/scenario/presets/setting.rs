@@ -96,6 +96,7 @@ pub(super) enum Reading {
 }
 
 /// A setting that the user gave.
+#[derive(Clone)]
 pub(super) struct Given {
     pub setting: &'static Setting,
     pub reading: Reading,

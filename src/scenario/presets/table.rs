@@ -1,5 +1,6 @@
 //! The `[broker]` table: which preset and version it names, and which setting each entry spells.
 
+use super::expansion::Expansion;
 use super::preset::Preset;
 use super::setting::{Given, Role, Setting, letters};
 use super::systems::PRESETS;
@@ -41,6 +42,27 @@ impl Table {
             }
         }
         Ok(table)
+    }
+
+    /// What the preset makes of these settings, in the scenario `root`.
+    pub fn expand<'a>(&'a self, given: &'a [Given], root: &'a Node) -> Expansion<'a> {
+        let mut expansion =
+            Expansion::new(self.preset.settings, self.version, given, &self.node, root);
+        (self.preset.expand)(&mut expansion);
+        expansion
+    }
+
+    /// The keys that name this setting as their source, or that would differ without it.
+    pub fn keys_that_follow(&self, setting: &str, root: &Node) -> Vec<&'static str> {
+        let others: Vec<_> =
+            self.given.iter().filter(|given| given.setting.name != setting).cloned().collect();
+        let (with, without) = (self.expand(&self.given, root), self.expand(&others, root));
+        (with.keys.iter().chain(&without.keys))
+            .filter(|entry| {
+                entry.by.contains(&setting) || with.value(entry.key) != without.value(entry.key)
+            })
+            .map(|entry| entry.key)
+            .collect()
     }
 
     /// With the preset chosen on the command line, one file serves several presets.

@@ -6,7 +6,7 @@ use super::tables::{self, KEYS};
 use super::tree::{Node, Value};
 use super::{coherence, oversized};
 use crate::scenario::data::Files;
-use crate::scenario::model::{Notes, Scenario, Traffic, unused_keys, without_effect};
+use crate::scenario::model::{Effects, Notes, Scenario, Traffic};
 
 /// Reads the scenario under `root`, whose title is `name` unless it gives one.
 pub fn scenario(root: &Node, name: &str, files: &Files, purpose: Purpose) -> Read<Scenario> {
@@ -18,10 +18,11 @@ pub fn scenario(root: &Node, name: &str, files: &Files, purpose: Purpose) -> Rea
         coherence::refuse_endless(&scenario, root)?;
         oversized::refuse_oversized(&scenario, root)?;
     }
+    let effects = scenario.effects();
     let Traffic { script, buckets, .. } = &scenario.traffic;
     scenario.notes = Notes {
-        resolved: resolved(root, &scenario, defaults_used.take())?,
-        unused: unused_keys(&scenario, |key| root.get(key).is_some()),
+        resolved: resolved(root, &effects, defaults_used.take())?,
+        unused: effects.unused_among(|key| root.get(key).is_some()),
         files: script
             .trace_echo
             .iter()
@@ -34,15 +35,10 @@ pub fn scenario(root: &Node, name: &str, files: &Files, purpose: Purpose) -> Rea
 }
 
 /// The scenario as TOML, with the defaults that have an effect filled in.
-fn resolved(
-    root: &Node,
-    scenario: &Scenario,
-    defaults: Vec<(String, toml::Value)>,
-) -> Read<String> {
-    let unused = without_effect(scenario);
+fn resolved(root: &Node, effects: &Effects, defaults: Vec<(String, toml::Value)>) -> Read<String> {
     let mut filled = root.clone();
     for (path, default) in defaults {
-        if unused.iter().all(|(key, _)| *key != path) {
+        if effects.why_unused(&path).is_none() {
             let path: Vec<_> = path.split('.').collect();
             filled.set(&path, Node::from_toml(&default, &root.origin, &root.origin))?;
         }

@@ -6,7 +6,6 @@
 
 use crate::measure::{Metric, Outcome, Pace, Unit};
 use crate::scenario::Scenario;
-use crate::units::{DAY, LONGEST, Nanos, SECOND, seconds};
 use crate::study::check::{Check, EVICTION};
 use crate::study::goals::{Goal, Judgement, Standing};
 use crate::study::variants::difference;

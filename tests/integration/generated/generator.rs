@@ -3,6 +3,7 @@
 
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
+use retrysim::scenario::presets::{Form, Preset};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Reach {
@@ -52,6 +53,37 @@ impl Generator {
         self.traffic(reach);
         self.failures();
         self.queue_and_policy(reach);
+        self.lines.join("\n")
+    }
+
+    /// A scenario whose queue and policy are those of `preset`, with some of its settings given.
+    pub fn with_preset(&mut self, preset: &Preset) -> String {
+        self.lines.push(format!("seed = {}", self.rng.random::<u32>()));
+        self.set("replications", "1");
+        self.set("baseline", "false");
+        self.set("duration", "'5min'");
+        self.set("queue.workers", "1 | 3");
+        self.set("traffic", "{ rate = '1/s', count = 30, service = '1s' }");
+        self.set("failures.poison_rate", "0 | '20%'");
+        self.set("failures.transient_rate", "0 | '30%'");
+        self.set("failures.poison_effect", "'error' | 'crash'");
+        self.lines.push(format!("[broker]\npreset = '{}'", preset.name));
+        if !preset.versions.is_empty() {
+            let version = self.pick(preset.versions);
+            self.lines.push(format!("version = '{version}'"));
+        }
+        for setting in preset.settings {
+            let values: &[&str] = match setting.form {
+                Form::Word(words) => words,
+                Form::Flag | Form::Named => &["true", "false"],
+                Form::Whole(..) | Form::Number(..) => &["0", "1", "2", "5"],
+                Form::Time(..) | Form::Times(_) => &["1s", "10s", "1min"],
+            };
+            let value = self.pick(values);
+            if self.sometimes() && setting.takes(value) {
+                self.lines.push(format!("'{}' = '{value}'", setting.name));
+            }
+        }
         self.lines.join("\n")
     }
 

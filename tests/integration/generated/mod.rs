@@ -3,6 +3,7 @@
 mod checker;
 mod generator;
 mod reference;
+mod unused;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -13,14 +14,18 @@ use retrysim::{Draft, report};
 use crate::support::*;
 use generator::{Generator, Reach};
 
-/// Tries `property` on the scenarios of `count` seeds, or on more if RETRYSIM_CASES says so.
+/// `count` seeds, or more if RETRYSIM_CASES says so.
+fn seeds(count: u64) -> std::ops::Range<u64> {
+    0..std::env::var("RETRYSIM_CASES").map_or(count, |cases| cases.parse().unwrap())
+}
+
+/// Tries `property` on the scenario of each seed.
 fn for_each_scenario(
     count: u64,
     generate: impl Fn(&mut Generator) -> String,
     property: impl Fn(&Draft),
 ) {
-    let count = std::env::var("RETRYSIM_CASES").map_or(count, |cases| cases.parse().unwrap());
-    for seed in 0..count {
+    for seed in seeds(count) {
         let text = generate(&mut Generator::new(seed));
         if catch_unwind(AssertUnwindSafe(|| property(&draft(&text, &[])))).is_err() {
             panic!("generator seed {seed} fails:\n{text}");

@@ -140,7 +140,7 @@ fn backoff_formula(table: &Section) -> Read<Backoff> {
 }
 
 fn jitter(table: &Section) -> Read<Jitter> {
-    let share = |text: &str| {
+    let share = |text: &str| -> Result<Jitter, String> {
         let (down, up) = (!text.starts_with('+'), !text.starts_with('-'));
         let share = parse_share(text.strip_prefix(['+', '-', '±']).unwrap_or(text))?;
         let (low, high) = (1.0 - share * f64::from(down), 1.0 + share * f64::from(up));

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use retrysim::measure::Metric;
+use retrysim::measure::metrics::{Metric, WASTED_WORKER_SECONDS};
 use retrysim::report;
 use retrysim::study::goals::metric_named;
 use retrysim::study::tune::{default_space, tune};
@@ -19,7 +19,7 @@ pub struct Args {
     /// The scenario file
     scenario: PathBuf,
     /// The metric to make least
-    #[arg(long, value_name = "METRIC", default_value = "wasted_worker_seconds", value_parser = metric_named)]
+    #[arg(long, value_name = "METRIC", default_value = WASTED_WORKER_SECONDS.name, value_parser = metric_named)]
     minimize: &'static Metric,
     #[command(flatten)]
     variations: Variations,

@@ -1,5 +1,6 @@
 //! The figures that a lesson can ask for, and where `retrysim run` prints each.
 
+use crate::measure::{Metric, metrics};
 use crate::units::{show_number, show_seconds, show_share};
 
 /// A figure in the terminal's output.
@@ -30,7 +31,7 @@ pub enum Place {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Source {
-    Metric(&'static str),
+    Metric(&'static Metric),
     FollowedAttempts,
     FollowedLatency,
 }
@@ -41,7 +42,7 @@ impl Reading {
         (self.notation)(value)
     }
 
-    const fn count(metric: &'static str, place: Place, phrase: &'static str) -> Self {
+    const fn count(metric: &'static Metric, place: Place, phrase: &'static str) -> Self {
         let source = Source::Metric(metric);
         Self { place, phrase, absent_at_zero: false, source, notation: show_number }
     }
@@ -59,38 +60,43 @@ impl Reading {
     }
 
     pub(super) const fn dead_letters_of(job: &'static str) -> Self {
-        Self::count("dead_lettered", JobRow(job), "dead letters")
+        Self::count(metrics::DEAD_LETTERED, JobRow(job), "dead letters")
     }
 }
 
 use Place::*;
 
-pub(super) const COMPLETED: Reading = Reading::count("completed", Line("Messages"), "_ completed");
+pub(super) const COMPLETED: Reading =
+    Reading::count(metrics::COMPLETED, Line("Messages"), "_ completed");
 pub(super) const WASTED: Reading =
-    Reading::count("wasted_worker_seconds", Line("Wasted time"), "_ worker-seconds");
+    Reading::count(metrics::WASTED_WORKER_SECONDS, Line("Wasted time"), "_ worker-seconds");
 pub(super) const WASTED_SHARE: Reading =
-    Reading::count("wasted_share", Line("Wasted time"), "_ of the fleet").shown_by(show_share);
+    Reading::count(metrics::WASTED_SHARE, Line("Wasted time"), "_ of the fleet")
+        .shown_by(show_share);
 pub(super) const BLOCKED_MESSAGES: Reading =
-    Reading::count("hol_blocked_messages", Line("Head-of-line"), "over _ message(s)")
+    Reading::count(metrics::HOL_BLOCKED_MESSAGES, Line("Head-of-line"), "over _ message(s)")
         .absent_at_zero();
 pub(super) const DELAY_ADDED: Reading =
-    Reading::count("delay_added_seconds", Line("Delay added"), "_ message-seconds");
+    Reading::count(metrics::DELAY_ADDED_SECONDS, Line("Delay added"), "_ message-seconds");
 pub(super) const GOOD_DEAD_LETTERS: Reading =
-    Reading::count("dead_lettered_good", Line("DLQ growth"), "_ good entered").absent_at_zero();
+    Reading::count(metrics::DEAD_LETTERED_GOOD, Line("DLQ growth"), "_ good entered")
+        .absent_at_zero();
 pub(super) const DLQ_DEPTH: Reading =
-    Reading::count("dlq_depth", Line("DLQ growth"), "ends with _");
+    Reading::count(metrics::DLQ_DEPTH, Line("DLQ growth"), "ends with _");
 pub(super) const OUT_OF_ORDER: Reading =
-    Reading::count("out_of_order", Line("Order"), "_ message(s) out of order").absent_at_zero();
+    Reading::count(metrics::OUT_OF_ORDER, Line("Order"), "_ message(s) out of order")
+        .absent_at_zero();
 pub(super) const POISON_COST: Reading =
-    Reading::count("worker_seconds_per_poison", Verdict, "_ of worker time").shown_by(show_seconds);
-pub(super) const POISON_LIFETIME: Reading =
-    Reading::count("poison_lifetime_seconds", Verdict, "dead-lettered _ after it arrives")
+    Reading::count(metrics::WORKER_SECONDS_PER_POISON, Verdict, "_ of worker time")
         .shown_by(show_seconds);
-pub(super) const REPLAYED: Reading = Reading::count("replayed", Verdict, "Replay moves _");
+pub(super) const POISON_LIFETIME: Reading =
+    Reading::count(metrics::POISON_LIFETIME_SECONDS, Verdict, "dead-lettered _ after it arrives")
+        .shown_by(show_seconds);
+pub(super) const REPLAYED: Reading = Reading::count(metrics::REPLAYED, Verdict, "Replay moves _");
 pub(super) const CAME_BACK: Reading =
-    Reading::count("dead_lettered_again", Verdict, "_ of them come back");
+    Reading::count(metrics::DEAD_LETTERED_AGAIN, Verdict, "_ of them come back");
 pub(super) const REPEATED_EFFECTS: Reading =
-    Reading::count("duplicate_effects", Verdict, "_ side effects are applied again")
+    Reading::count(metrics::DUPLICATE_EFFECTS, Verdict, "_ side effects are applied again")
         .absent_at_zero();
 pub(super) const LAST_ATTEMPT: Reading =
     Reading::of_followed(Source::FollowedAttempts, "attempt _ begins");

@@ -66,17 +66,16 @@ impl Trial {
     /// The figure, or NaN if the run has none.
     pub fn read(&self, reading: Reading) -> f64 {
         let value = match (reading.source, reading.place) {
-            (Source::Metric(name), Place::JobRow(job)) => self.of_job(name, job),
-            (Source::Metric(name), _) => self.run.summary.mean(name),
+            (Source::Metric(metric), Place::JobRow(job)) => self.of_job(metric, job),
+            (Source::Metric(metric), _) => self.run.summary.mean(metric),
             (Source::FollowedAttempts, _) => self.followed_attempts,
             (Source::FollowedLatency, _) => self.followed_latency,
         };
         value.unwrap_or(f64::NAN)
     }
 
-    fn of_job(&self, metric: &str, job: &str) -> Option<f64> {
+    fn of_job(&self, metric: &Metric, job: &str) -> Option<f64> {
         let job = self.run.scenario.jobs.iter().position(|found| found.name == job)?;
-        let metric = Metric::find(metric)?;
         Some(self.run.summary.estimate_by(|outcome| metric.of_job(outcome, job))?.mean)
     }
 

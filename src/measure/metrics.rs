@@ -8,6 +8,7 @@ use crate::units::{HOUR, seconds};
 
 /// What a metric is measured in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Unit {
     /// Messages.
     Messages,
@@ -45,7 +46,7 @@ impl Unit {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 enum Reader {
     /// Also available for each job type.
     Job(fn(&Tally) -> Option<f64>),
@@ -53,7 +54,7 @@ enum Reader {
 }
 
 /// One figure of a replication.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Metric {
     /// Its name in files and goals.
     pub name: &'static str,
@@ -93,8 +94,26 @@ impl Metric {
 
     /// Whether unfinished messages can make it too low.
     pub fn is_latency(&self) -> bool {
-        (self.name.starts_with("latency_") && self.unit == Seconds)
-            || self.name == "delay_added_seconds"
+        (self.name.starts_with("latency_") && self.unit == Seconds) || self == DELAY_ADDED_SECONDS
+    }
+
+    /// Whether it takes a second simulation, with no failures.
+    pub(crate) fn needs_baseline(&self) -> bool {
+        [BASELINE_LATENCY_MEAN_SECONDS, BASELINE_LATENCY_P99_SECONDS, DELAY_ADDED_SECONDS]
+            .contains(&self)
+    }
+}
+
+impl PartialEq for Metric {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+/// Lets a result be asked for a metric by its constant or by its name.
+impl AsRef<str> for Metric {
+    fn as_ref(&self) -> &str {
+        self.name
     }
 }
 
@@ -115,81 +134,86 @@ fn delay_added(tally: &Tally) -> Option<f64> {
     Some((mean - baseline.mean) * count as f64)
 }
 
-const fn metric(name: &'static str, unit: Unit, reader: Reader, meaning: &'static str) -> Metric {
-    Metric { name, unit, reader, meaning }
+/// Declares a constant for each metric, and lists them all in `METRICS`.
+macro_rules! metrics {
+    ($($constant:ident($name:literal, $unit:expr, $reader:expr, $meaning:literal),)*) => {
+        $(#[doc = $meaning]
+        pub const $constant: &Metric = &Metric { name: $name, unit: $unit, reader: $reader, meaning: $meaning };)*
+
+        /// All metrics, in the order of `summary.csv`.
+        pub static METRICS: &[Metric] = &[$(*$constant),*];
+    };
 }
 
 use Reader::*;
 use Unit::*;
 
-/// All metrics, in the order of `summary.csv`.
-#[rustfmt::skip]
-pub static METRICS: &[Metric] = &[
-    metric("elapsed_seconds", Seconds, Whole(|o| Some(seconds(o.elapsed))), "The measured time: all that was simulated, less the warm-up."),
-    metric("arrived", Messages, Job(|t| count(t.arrived)), "New messages. A replayed one is not new."),
-    metric("poison_arrived", Messages, Job(|t| count(t.poison_arrived)), "Poison among them. One that a deploy poisons counts at its first failed run."),
-    metric("completed", Messages, Job(|t| count(t.completed)), "Messages handled with success."),
-    metric("unfinished", Messages, Job(|t| count(t.unfinished)), "The backlog at the end."),
-    metric("unfinished_poison", Messages, Job(|t| count(t.unfinished_poison)), "Poison among them."),
-    metric("never_ran", Messages, Job(|t| count(t.never_ran)), "Those of them that had no run at all."),
-    metric("backlog_peak", Messages, Whole(|o| count(o.backlog_peak)), "The largest backlog."),
-    metric("backlog_at_warmup", Messages, Whole(|o| count(o.backlog_at_warmup)), "The backlog when measuring began."),
-    metric("keeps_up", Share, Whole(|o| count(o.pace.keeps_up().into())), "1 if the queue kept up, else 0; so its mean is a share of the replications."),
+metrics! {
+    ELAPSED_SECONDS("elapsed_seconds", Seconds, Whole(|o| Some(seconds(o.elapsed))), "The measured time: all that was simulated, less the warm-up."),
+    ARRIVED("arrived", Messages, Job(|t| count(t.arrived)), "New messages. A replayed one is not new."),
+    POISON_ARRIVED("poison_arrived", Messages, Job(|t| count(t.poison_arrived)), "Poison among them. One that a deploy poisons counts at its first failed run."),
+    COMPLETED("completed", Messages, Job(|t| count(t.completed)), "Messages handled with success."),
+    UNFINISHED("unfinished", Messages, Job(|t| count(t.unfinished)), "The backlog at the end."),
+    UNFINISHED_POISON("unfinished_poison", Messages, Job(|t| count(t.unfinished_poison)), "Poison among them."),
+    NEVER_RAN("never_ran", Messages, Job(|t| count(t.never_ran)), "Those of them that had no run at all."),
+    BACKLOG_PEAK("backlog_peak", Messages, Whole(|o| count(o.backlog_peak)), "The largest backlog."),
+    BACKLOG_AT_WARMUP("backlog_at_warmup", Messages, Whole(|o| count(o.backlog_at_warmup)), "The backlog when measuring began."),
+    KEEPS_UP("keeps_up", Share, Whole(|o| count(o.pace.keeps_up().into())), "1 if the queue kept up, else 0; so its mean is a share of the replications."),
 
-    metric("attempts", Count, Job(|t| count(t.attempts)), "Deliveries, and reruns after a sleep, counted as they start."),
-    metric("handler_runs", Count, Job(|t| count(t.runs)), "Executions of the handler, counted as they start."),
-    metric("poison_runs", Count, Job(|t| count(t.poison_runs)), "Those spent on poison."),
-    metric("runs_per_poison", Count, Job(|t| ratio(t.poison_cost.runs as f64, t.poison_cost.messages as f64)), "Mean runs of a poison message until it was first given up or deleted. Poison that is unfinished or cured is left out."),
-    metric("worker_seconds_per_poison", WorkerSeconds, Job(|t| ratio(time(t.poison_cost.worker_time)?, t.poison_cost.messages as f64)), "The worker time that it had wasted by then."),
-    metric("poison_lifetime_seconds", Seconds, Job(|t| ratio(time(t.poison_cost.lifetime)?, t.poison_cost.messages as f64)), "Its age then."),
+    ATTEMPTS("attempts", Count, Job(|t| count(t.attempts)), "Deliveries, and reruns after a sleep, counted as they start."),
+    HANDLER_RUNS("handler_runs", Count, Job(|t| count(t.runs)), "Executions of the handler, counted as they start."),
+    POISON_RUNS("poison_runs", Count, Job(|t| count(t.poison_runs)), "Those spent on poison."),
+    RUNS_PER_POISON("runs_per_poison", Count, Job(|t| ratio(t.poison_cost.runs as f64, t.poison_cost.messages as f64)), "Mean runs of a poison message until it was first given up or deleted. Poison that is unfinished or cured is left out."),
+    WORKER_SECONDS_PER_POISON("worker_seconds_per_poison", WorkerSeconds, Job(|t| ratio(time(t.poison_cost.worker_time)?, t.poison_cost.messages as f64)), "The worker time that it had wasted by then."),
+    POISON_LIFETIME_SECONDS("poison_lifetime_seconds", Seconds, Job(|t| ratio(time(t.poison_cost.lifetime)?, t.poison_cost.messages as f64)), "Its age then."),
 
-    metric("fleet_worker_seconds", WorkerSeconds, Whole(|o| time(o.fleet_time)), "Workers x time: useful + wasted + idle."),
-    metric("useful_worker_seconds", WorkerSeconds, Job(|t| time(t.time[Use::Useful as usize])), "Runs that completed a message."),
-    metric("wasted_worker_seconds", WorkerSeconds, Job(|t| time(t.wasted_time())), "All other occupied time: the next five together."),
-    metric("failed_worker_seconds", WorkerSeconds, Job(|t| time(t.time[Use::Failed as usize])), "Runs that failed."),
-    metric("asleep_worker_seconds", WorkerSeconds, Job(|t| time(t.time[Use::Asleep as usize])), "Workers holding a message until they may retry it."),
-    metric("duplicate_worker_seconds", WorkerSeconds, Job(|t| time(t.time[Use::Duplicate as usize])), "Successes on a message that was already completed or given up."),
-    metric("discarded_worker_seconds", WorkerSeconds, Job(|t| time(t.time[Use::Discarded as usize])), "Successes thrown away with their batch, or on a deleted message."),
-    metric("restart_worker_seconds", WorkerSeconds, Job(|t| time(t.time[Use::Restart as usize])), "Workers down after a crash."),
-    metric("poison_worker_seconds", WorkerSeconds, Job(|t| time(t.poison_time)), "The part of the waste that was spent on poison."),
-    metric("wasted_share", Share, Whole(|o| ratio(o.all.wasted_time() as f64, o.fleet_time as f64)), "The waste as a share of the fleet's time."),
-    metric("idle_worker_seconds", WorkerSeconds, Whole(|o| time(o.idle_time)), "Workers with nothing to do."),
-    metric("idle_order_worker_seconds", WorkerSeconds, Whole(|o| time(o.obstructed_time[Obstacle::Order as usize])), "Idle time beside messages that the ordering held back. No more workers count than messages waited."),
-    metric("idle_in_flight_worker_seconds", WorkerSeconds, Whole(|o| time(o.obstructed_time[Obstacle::InFlightLimit as usize])), "The same, for `queue.max_in_flight`."),
-    metric("idle_breaker_worker_seconds", WorkerSeconds, Whole(|o| time(o.obstructed_time[Obstacle::Breaker as usize])), "The same, for an open breaker."),
-    metric("idle_budget_worker_seconds", WorkerSeconds, Whole(|o| time(o.obstructed_time[Obstacle::Budget as usize])), "The same, for a spent retry budget."),
+    FLEET_WORKER_SECONDS("fleet_worker_seconds", WorkerSeconds, Whole(|o| time(o.fleet_time)), "Workers x time: useful + wasted + idle."),
+    USEFUL_WORKER_SECONDS("useful_worker_seconds", WorkerSeconds, Job(|t| time(t.time[Use::Useful as usize])), "Runs that completed a message."),
+    WASTED_WORKER_SECONDS("wasted_worker_seconds", WorkerSeconds, Job(|t| time(t.wasted_time())), "All other occupied time: the next five together."),
+    FAILED_WORKER_SECONDS("failed_worker_seconds", WorkerSeconds, Job(|t| time(t.time[Use::Failed as usize])), "Runs that failed."),
+    ASLEEP_WORKER_SECONDS("asleep_worker_seconds", WorkerSeconds, Job(|t| time(t.time[Use::Asleep as usize])), "Workers holding a message until they may retry it."),
+    DUPLICATE_WORKER_SECONDS("duplicate_worker_seconds", WorkerSeconds, Job(|t| time(t.time[Use::Duplicate as usize])), "Successes on a message that was already completed or given up."),
+    DISCARDED_WORKER_SECONDS("discarded_worker_seconds", WorkerSeconds, Job(|t| time(t.time[Use::Discarded as usize])), "Successes thrown away with their batch, or on a deleted message."),
+    RESTART_WORKER_SECONDS("restart_worker_seconds", WorkerSeconds, Job(|t| time(t.time[Use::Restart as usize])), "Workers down after a crash."),
+    POISON_WORKER_SECONDS("poison_worker_seconds", WorkerSeconds, Job(|t| time(t.poison_time)), "The part of the waste that was spent on poison."),
+    WASTED_SHARE("wasted_share", Share, Whole(|o| ratio(o.all.wasted_time() as f64, o.fleet_time as f64)), "The waste as a share of the fleet's time."),
+    IDLE_WORKER_SECONDS("idle_worker_seconds", WorkerSeconds, Whole(|o| time(o.idle_time)), "Workers with nothing to do."),
+    IDLE_ORDER_WORKER_SECONDS("idle_order_worker_seconds", WorkerSeconds, Whole(|o| time(o.obstructed_time[Obstacle::Order as usize])), "Idle time beside messages that the ordering held back. No more workers count than messages waited."),
+    IDLE_IN_FLIGHT_WORKER_SECONDS("idle_in_flight_worker_seconds", WorkerSeconds, Whole(|o| time(o.obstructed_time[Obstacle::InFlightLimit as usize])), "The same, for `queue.max_in_flight`."),
+    IDLE_BREAKER_WORKER_SECONDS("idle_breaker_worker_seconds", WorkerSeconds, Whole(|o| time(o.obstructed_time[Obstacle::Breaker as usize])), "The same, for an open breaker."),
+    IDLE_BUDGET_WORKER_SECONDS("idle_budget_worker_seconds", WorkerSeconds, Whole(|o| time(o.obstructed_time[Obstacle::Budget as usize])), "The same, for a spent retry budget."),
 
-    metric("hol_blocked_seconds", MessageSeconds, Whole(|o| time(o.blocked_time)), "Head-of-line blocking: time that messages wait for their first run behind a failing head, in a held lane, or (partitioned) while their lane's worker is taken up by a failing message. Those still waiting at the end count. It is 0 under concurrent ordering, where failures cost capacity instead."),
-    metric("hol_blocked_messages", Messages, Job(|t| count(t.blocked_messages)), "Messages with any such time."),
-    metric("delay_added_seconds", MessageSeconds, Job(delay_added), "The rise in mean latency over the baseline, times the messages counted in it. This is the whole harm under any ordering: it includes lost capacity and the catch-up after a stall, which can be many times the blocking."),
+    HOL_BLOCKED_SECONDS("hol_blocked_seconds", MessageSeconds, Whole(|o| time(o.blocked_time)), "Head-of-line blocking: time that messages wait for their first run behind a failing head, in a held lane, or (partitioned) while their lane's worker is taken up by a failing message. Those still waiting at the end count. It is 0 under concurrent ordering, where failures cost capacity instead."),
+    HOL_BLOCKED_MESSAGES("hol_blocked_messages", Messages, Job(|t| count(t.blocked_messages)), "Messages with any such time."),
+    DELAY_ADDED_SECONDS("delay_added_seconds", MessageSeconds, Job(delay_added), "The rise in mean latency over the baseline, times the messages counted in it. This is the whole harm under any ordering: it includes lost capacity and the catch-up after a stall, which can be many times the blocking."),
 
-    metric("dead_lettered", Messages, Job(|t| count(t.dead_lettered)), "Entries into the DLQ."),
-    metric("dead_lettered_good", Messages, Job(|t| count(t.good_dead_letters.values().sum())), "Those of good messages."),
-    metric("dlq_depth", Messages, Job(|t| count(t.dlq_depth)), "The depth of the DLQ at the end."),
-    metric("dlq_peak", Messages, Whole(|o| count(o.dlq_peak)), "Its greatest depth."),
-    metric("dlq_depth_at_warmup", Messages, Whole(|o| count(o.dlq_depth_at_warmup)), "Its depth when measuring began."),
-    metric("dlq_growth_per_hour", PerHour, Whole(|o| ratio((o.all.dlq_depth as f64 - o.dlq_depth_at_warmup as f64) * HOUR as f64, o.elapsed as f64)), "The net change in its depth, over the measured time."),
-    metric("alert_seconds", Seconds, Whole(|o| o.alert_at.map(seconds)), "When `dlq.alert` first fired, from time 0. Replications in which it never did are left out."),
-    metric("lost", Messages, Job(|t| count(t.lost.iter().sum())), "Messages gone for good: the three kinds below."),
-    metric("lost_good", Messages, Job(|t| count(t.good_losses.values().sum())), "Good ones among them."),
-    metric("lost_dropped", Messages, Job(|t| count(t.lost[Loss::Dropped as usize])), "Given up with no DLQ, or lost in a crash."),
-    metric("lost_retention", Messages, Job(|t| count(t.lost[Loss::Retention as usize])), "Deleted by `queue.retention`."),
-    metric("lost_dlq_retention", Messages, Job(|t| count(t.lost[Loss::DlqRetention as usize])), "Deleted by `dlq.retention` or `dlq.max_depth`."),
+    DEAD_LETTERED("dead_lettered", Messages, Job(|t| count(t.dead_lettered)), "Entries into the DLQ."),
+    DEAD_LETTERED_GOOD("dead_lettered_good", Messages, Job(|t| count(t.good_dead_letters.values().sum())), "Those of good messages."),
+    DLQ_DEPTH("dlq_depth", Messages, Job(|t| count(t.dlq_depth)), "The depth of the DLQ at the end."),
+    DLQ_PEAK("dlq_peak", Messages, Whole(|o| count(o.dlq_peak)), "Its greatest depth."),
+    DLQ_DEPTH_AT_WARMUP("dlq_depth_at_warmup", Messages, Whole(|o| count(o.dlq_depth_at_warmup)), "Its depth when measuring began."),
+    DLQ_GROWTH_PER_HOUR("dlq_growth_per_hour", PerHour, Whole(|o| ratio((o.all.dlq_depth as f64 - o.dlq_depth_at_warmup as f64) * HOUR as f64, o.elapsed as f64)), "The net change in its depth, over the measured time."),
+    ALERT_SECONDS("alert_seconds", Seconds, Whole(|o| o.alert_at.map(seconds)), "When `dlq.alert` first fired, from time 0. Replications in which it never did are left out."),
+    LOST("lost", Messages, Job(|t| count(t.lost.iter().sum())), "Messages gone for good: the three kinds below."),
+    LOST_GOOD("lost_good", Messages, Job(|t| count(t.good_losses.values().sum())), "Good ones among them."),
+    LOST_DROPPED("lost_dropped", Messages, Job(|t| count(t.lost[Loss::Dropped as usize])), "Given up with no DLQ, or lost in a crash."),
+    LOST_RETENTION("lost_retention", Messages, Job(|t| count(t.lost[Loss::Retention as usize])), "Deleted by `queue.retention`."),
+    LOST_DLQ_RETENTION("lost_dlq_retention", Messages, Job(|t| count(t.lost[Loss::DlqRetention as usize])), "Deleted by `dlq.retention` or `dlq.max_depth`."),
 
-    metric("latency_mean_seconds", Seconds, Job(|t| Some(t.latency?.mean)), "Good messages, from arrival to completion. One that is unfinished at the end counts at its age then. Those given up are left out."),
-    metric("latency_p50_seconds", Seconds, Job(|t| Some(t.latency?.p50)), "The median. Percentiles are nearest-rank, from a histogram good to 0.1%."),
-    metric("latency_p95_seconds", Seconds, Job(|t| Some(t.latency?.p95)), "The 95th percentile."),
-    metric("latency_p99_seconds", Seconds, Job(|t| Some(t.latency?.p99)), "The 99th percentile."),
-    metric("latency_max_seconds", Seconds, Job(|t| Some(t.latency?.max)), "The longest."),
-    metric("latency_censored", Messages, Job(|t| count(t.latency.map_or(0, |latency| latency.censored))), "Unfinished good messages in those figures. When they are 1% of the messages or of their time, the report shows latency as a lower bound."),
-    metric("baseline_latency_mean_seconds", Seconds, Job(|t| Some(t.baseline_latency?.mean)), "Mean latency of the good messages when nothing fails."),
-    metric("baseline_latency_p99_seconds", Seconds, Job(|t| Some(t.baseline_latency?.p99)), "Its 99th percentile."),
+    LATENCY_MEAN_SECONDS("latency_mean_seconds", Seconds, Job(|t| Some(t.latency?.mean)), "Good messages, from arrival to completion. One that is unfinished at the end counts at its age then. Those given up are left out."),
+    LATENCY_P50_SECONDS("latency_p50_seconds", Seconds, Job(|t| Some(t.latency?.p50)), "The median. Percentiles are nearest-rank, from a histogram good to 0.1%."),
+    LATENCY_P95_SECONDS("latency_p95_seconds", Seconds, Job(|t| Some(t.latency?.p95)), "The 95th percentile."),
+    LATENCY_P99_SECONDS("latency_p99_seconds", Seconds, Job(|t| Some(t.latency?.p99)), "The 99th percentile."),
+    LATENCY_MAX_SECONDS("latency_max_seconds", Seconds, Job(|t| Some(t.latency?.max)), "The longest."),
+    LATENCY_CENSORED("latency_censored", Messages, Job(|t| count(t.latency.map_or(0, |latency| latency.censored))), "Unfinished good messages in those figures. When they are 1% of the messages or of their time, the report shows latency as a lower bound."),
+    BASELINE_LATENCY_MEAN_SECONDS("baseline_latency_mean_seconds", Seconds, Job(|t| Some(t.baseline_latency?.mean)), "Mean latency of the good messages when nothing fails."),
+    BASELINE_LATENCY_P99_SECONDS("baseline_latency_p99_seconds", Seconds, Job(|t| Some(t.baseline_latency?.p99)), "Its 99th percentile."),
 
-    metric("replayed", Messages, Job(|t| count(t.replayed)), "Dead letters moved back to the queue."),
-    metric("dead_lettered_again", Messages, Job(|t| count(t.dead_lettered_again)), "Those that came back to the DLQ."),
-    metric("duplicate_runs", Count, Job(|t| count(t.duplicate_runs)), "Successes on a message that was already completed or given up."),
-    metric("duplicate_effects", Count, Job(|t| count(t.duplicate_effects)), "Each application of a message's side effect after its first."),
-    metric("order_gaps", Messages, Whole(|o| count(o.order_gaps)), "Messages, given up or deleted, that a later one of their lane completed without."),
-    metric("out_of_order", Messages, Whole(|o| count(o.out_of_order)), "Messages completed after a later one of their lane."),
-    metric("crashes", Count, Job(|t| count(t.crashes)), "Workers taken down by poison."),
-];
+    REPLAYED("replayed", Messages, Job(|t| count(t.replayed)), "Dead letters moved back to the queue."),
+    DEAD_LETTERED_AGAIN("dead_lettered_again", Messages, Job(|t| count(t.dead_lettered_again)), "Those that came back to the DLQ."),
+    DUPLICATE_RUNS("duplicate_runs", Count, Job(|t| count(t.duplicate_runs)), "Successes on a message that was already completed or given up."),
+    DUPLICATE_EFFECTS("duplicate_effects", Count, Job(|t| count(t.duplicate_effects)), "Each application of a message's side effect after its first."),
+    ORDER_GAPS("order_gaps", Messages, Whole(|o| count(o.order_gaps)), "Messages, given up or deleted, that a later one of their lane completed without."),
+    OUT_OF_ORDER("out_of_order", Messages, Whole(|o| count(o.out_of_order)), "Messages completed after a later one of their lane."),
+    CRASHES("crashes", Count, Job(|t| count(t.crashes)), "Workers taken down by poison."),
+}

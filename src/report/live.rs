@@ -6,7 +6,8 @@ use super::chart::ChartError;
 use super::figures::{NO_DATA, show_estimate};
 use super::{describe, html, names, of_run};
 use crate::engine::Use;
-use crate::measure::{Journey, Metric, Place, Playback, Stretch, Unit};
+use crate::measure::metrics::*;
+use crate::measure::{Journey, Place, Playback, Stretch};
 use crate::scenario::DlqLane;
 use crate::study::Run;
 use crate::units::{seconds, show_number, show_share};
@@ -45,45 +46,44 @@ pub fn live(run: &Run, playback: &Playback) -> Result<Value, ChartError> {
 
 fn figures(run: &Run) -> Value {
     let mean = |metric| run.summary.mean(metric).unwrap_or(0.0);
-    let good = show_number(mean("dead_lettered_good"));
-    let dead_letters = match mean("lost") {
+    let good = show_number(mean(DEAD_LETTERED_GOOD));
+    let dead_letters = match mean(LOST) {
         0.0 => format!("{good} good"),
         lost => format!("{good} good, {} lost", show_number(lost)),
     };
     // A caption's `{}` is left for the page, which may have two details to put there.
     let figures = [
-        ("hol_blocked_seconds", "Head-of-line blocking", "message-seconds", String::new()),
-        ("delay_added_seconds", "Delay added by failures", "message-seconds", String::new()),
+        (HOL_BLOCKED_SECONDS, "Head-of-line blocking", "message-seconds", String::new()),
+        (DELAY_ADDED_SECONDS, "Delay added by failures", "message-seconds", String::new()),
         (
-            "wasted_worker_seconds",
+            WASTED_WORKER_SECONDS,
             "Wasted time",
             "worker-seconds; {} of the fleet",
-            show_share(mean("wasted_share")),
+            show_share(mean(WASTED_SHARE)),
         ),
-        ("latency_mean_seconds", "Mean latency", "of good messages", String::new()),
-        ("latency_p99_seconds", "p99 latency", "of good messages", String::new()),
-        ("dead_lettered", "Dead letters", "{}", dead_letters),
+        (LATENCY_MEAN_SECONDS, "Mean latency", "of good messages", String::new()),
+        (LATENCY_P99_SECONDS, "p99 latency", "of good messages", String::new()),
+        (DEAD_LETTERED, "Dead letters", "{}", dead_letters),
     ];
-    let figure = |(name, label, caption, detail): (&str, &str, &str, String)| {
-        let (metric, estimate) = (Metric::find(name)?, run.summary.estimate(name));
+    let figure = |(metric, label, caption, detail): (&Metric, &str, &str, String)| {
+        let estimate = run.summary.estimate(metric);
         // Sums stay in seconds, as in the terminal; their caption names the unit.
         let unit = if metric.unit == Unit::Seconds { Unit::Seconds } else { Unit::Count };
-        let is_bound = (metric.is_latency() || name == "delay_added_seconds")
-            && run.summary.latency_is_lower_bound();
+        let is_bound = metric.is_latency() && run.summary.latency_is_lower_bound();
         let shown = estimate.map_or(NO_DATA.into(), |estimate| {
             format!("{}{}", if is_bound { "≥ " } else { "" }, show_estimate(estimate, unit))
         });
-        Some(json!({
-            "metric": name,
+        json!({
+            "metric": metric.name,
             "label": label,
             "meaning": metric.meaning.replace('`', ""),
             "mean": estimate.map(|estimate| estimate.mean),
             "shown": shown,
             "caption": caption,
-        "detail": detail,
-        }))
+            "detail": detail,
+        })
     };
-    figures.into_iter().filter_map(figure).collect()
+    figures.into_iter().map(figure).collect()
 }
 
 /// The playback, or why there is none.

@@ -6,7 +6,8 @@ use super::chart::{Axis, Bar, BarPanel, Ink, Scale};
 use super::figures::{NO_DATA, listed, show_estimate, show_value};
 use super::run::data::{metrics_json, pace_name};
 use super::sheet;
-use crate::measure::{METRICS, Metric, Pace, Unit};
+use crate::measure::Pace;
+use crate::measure::metrics::*;
 use crate::study::vary::{plain, typed};
 use crate::study::{Digest, Estimate};
 use crate::units::show_share;
@@ -19,57 +20,57 @@ pub(super) struct Figure {
 }
 
 /// The metrics that an answer leads with. Those after the first [`ALWAYS`] appear only if not 0.
-const HEADLINES: [(&str, &str); 11] = [
-    ("wasted_worker_seconds", "worker time wasted"),
-    ("dead_lettered_good", "good messages dead-lettered"),
-    ("latency_mean_seconds", "mean latency"),
-    ("latency_p99_seconds", "p99 latency"),
-    ("lost_good", "good messages lost"),
-    ("lost", "messages lost"),
-    ("hol_blocked_seconds", "head-of-line blocking (sum over messages)"),
-    ("delay_added_seconds", "delay added by failures (sum over messages)"),
-    ("dead_lettered", "dead letters"),
-    ("duplicate_effects", "duplicate effects"),
-    ("unfinished", "unfinished at the end"),
+const HEADLINES: [(&Metric, &str); 11] = [
+    (WASTED_WORKER_SECONDS, "worker time wasted"),
+    (DEAD_LETTERED_GOOD, "good messages dead-lettered"),
+    (LATENCY_MEAN_SECONDS, "mean latency"),
+    (LATENCY_P99_SECONDS, "p99 latency"),
+    (LOST_GOOD, "good messages lost"),
+    (LOST, "messages lost"),
+    (HOL_BLOCKED_SECONDS, "head-of-line blocking (sum over messages)"),
+    (DELAY_ADDED_SECONDS, "delay added by failures (sum over messages)"),
+    (DEAD_LETTERED, "dead letters"),
+    (DUPLICATE_EFFECTS, "duplicate effects"),
+    (UNFINISHED, "unfinished at the end"),
 ];
 const ALWAYS: usize = 4;
 
-const OTHER_LABELS: [(&str, &str); 3] = [
-    ("baseline_latency_mean_seconds", "mean latency with no failures"),
-    ("baseline_latency_p99_seconds", "p99 latency with no failures"),
-    ("completed", "messages completed"),
+const OTHER_LABELS: [(&Metric, &str); 3] = [
+    (BASELINE_LATENCY_MEAN_SECONDS, "mean latency with no failures"),
+    (BASELINE_LATENCY_P99_SECONDS, "p99 latency with no failures"),
+    (COMPLETED, "messages completed"),
 ];
 
 impl Figure {
     /// The figure for a metric. One with no name for people keeps its own.
-    pub fn of(name: &str) -> Self {
-        let metric = Metric::find(name).unwrap_or_else(|| panic!("no metric is named {name}"));
-        let known = HEADLINES.iter().chain(&OTHER_LABELS).find(|(known, _)| *known == name);
+    pub fn of(metric: &'static Metric) -> Self {
+        let known = HEADLINES.iter().chain(&OTHER_LABELS).find(|(known, _)| *known == metric);
         Self { metric, label: known.map_or(metric.name, |(_, label)| label) }
     }
 
     /// The headline figures that say something about these variants.
     pub fn headlines<'a>(digests: impl Iterator<Item = &'a Digest> + Clone) -> Vec<Self> {
-        let occurs =
-            |name| digests.clone().any(|digest| digest.mean(name).is_some_and(|mean| mean != 0.0));
+        let occurs = |metric| {
+            digests.clone().any(|digest| digest.mean(metric).is_some_and(|mean| mean != 0.0))
+        };
         (HEADLINES.iter().enumerate())
-            .filter(|(index, (name, _))| *index < ALWAYS || occurs(name))
-            .map(|(_, (name, _))| Self::of(name))
+            .filter(|(index, (metric, _))| *index < ALWAYS || occurs(*metric))
+            .map(|(_, &(metric, label))| Self { metric, label })
             .collect()
     }
 
     /// The first `count` of some figures, and any losses after them: a narrow table hides none.
     pub fn leading(figures: &[Self], count: usize) -> Vec<Self> {
-        let losses = figures[count..].iter().filter(|it| it.metric.name.starts_with("lost"));
+        let losses = figures[count..].iter().filter(|it| [LOST, LOST_GOOD].contains(&it.metric));
         figures[..count].iter().chain(losses).copied().collect()
     }
 
     pub fn estimate(self, digest: &Digest) -> Option<Estimate> {
-        digest.estimate(self.metric.name)
+        digest.estimate(self.metric)
     }
 
     pub fn mean(self, digest: &Digest) -> Option<f64> {
-        digest.mean(self.metric.name)
+        digest.mean(self.metric)
     }
 
     pub fn is_lower_bound(self, digest: &Digest) -> bool {
@@ -168,7 +169,7 @@ pub(super) fn show_pace(pace: Pace) -> &'static str {
 /// The good messages that were dead-lettered or lost. One that was both counts once.
 pub(super) fn given_up(digest: &Digest) -> f64 {
     let mean = |metric| digest.mean(metric).unwrap_or(0.0);
-    mean("dead_lettered_good").max(mean("lost_good"))
+    mean(DEAD_LETTERED_GOOD).max(mean(LOST_GOOD))
 }
 
 /// Sentences on the variants that give up many good messages, and on those that lose any message.
@@ -178,13 +179,13 @@ pub(super) fn losses<'a>(variants: impl Iterator<Item = (String, &'a Digest)>) -
     let (mut giving_up, mut losing) = (Vec::new(), Vec::new());
     for (label, digest) in variants {
         let mean = |metric| digest.mean(metric).unwrap_or(0.0);
-        let share = given_up(digest) / (mean("arrived") - mean("poison_arrived")).max(1.0);
+        let share = given_up(digest) / (mean(ARRIVED) - mean(POISON_ARRIVED)).max(1.0);
         if share >= MANY {
             giving_up.push((share, format!("{} with {label}", show_share(share.min(1.0)))));
         }
-        if mean("lost") > 0.0 {
-            let lost = Figure::of("lost").show_mean(digest);
-            losing.push((mean("lost"), format!("{lost} with {label}")));
+        if mean(LOST) > 0.0 {
+            let lost = Figure::of(LOST).show_mean(digest);
+            losing.push((mean(LOST), format!("{lost} with {label}")));
         }
     }
     let worst_first = |mut found: Vec<(f64, String)>| {

@@ -52,8 +52,8 @@ pub struct Contrast {
 
 impl Contrast {
     /// The difference in a metric; `None` if a side has no data.
-    pub fn difference(&self, metric: &str) -> Option<Estimate> {
-        self.differences[METRICS.iter().position(|known| known.name == metric)?]
+    pub fn difference(&self, metric: impl AsRef<str>) -> Option<Estimate> {
+        self.differences[METRICS.iter().position(|known| known.name == metric.as_ref())?]
     }
 }
 
@@ -129,7 +129,7 @@ fn gap(mine: &Run, theirs: &Run, metric: &Metric) -> Option<Estimate> {
         return difference([&a, &b], exact);
     }
     // Unequal samples cannot all be paired, so their intervals add as independent errors do.
-    let (a, b) = (mine.summary.estimate(metric.name)?, theirs.summary.estimate(metric.name)?);
+    let (a, b) = (mine.summary.estimate(metric)?, theirs.summary.estimate(metric)?);
     let half_width = a.half_width.zip(b.half_width).map(|(a, b)| a.hypot(b));
     Some(Estimate { mean: a.mean - b.mean, half_width })
 }

@@ -47,7 +47,7 @@ pub struct Judgement {
 impl Goal {
     /// Holds a result against the goal.
     pub fn judge(self, summary: &Summary) -> Judgement {
-        let estimate = summary.estimate(self.metric.name);
+        let estimate = summary.estimate(self.metric);
         let allows =
             |value: f64| if self.at_most { value <= self.limit } else { value >= self.limit };
         let is_lower_bound = self.metric.is_latency()

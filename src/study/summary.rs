@@ -16,17 +16,18 @@ impl Summary {
         Estimate::of(self.outcomes.iter().filter_map(figure))
     }
 
-    /// The estimate of a metric; `None` where there is no data.
+    /// The estimate of a metric, given by its constant or its name; `None` where there is no data.
     ///
     /// # Panics
     /// If no metric has that name. [`Metric::find`] checks a name that a user gave.
-    pub fn estimate(&self, metric: &str) -> Option<Estimate> {
-        let metric = Metric::find(metric).unwrap_or_else(|| panic!("no metric is named {metric}"));
+    pub fn estimate(&self, metric: impl AsRef<str>) -> Option<Estimate> {
+        let name = metric.as_ref();
+        let metric = Metric::find(name).unwrap_or_else(|| panic!("no metric is named {name}"));
         self.estimate_by(|outcome| metric.of(outcome))
     }
 
     /// The mean of a metric, as for [`estimate`](Self::estimate).
-    pub fn mean(&self, metric: &str) -> Option<f64> {
+    pub fn mean(&self, metric: impl AsRef<str>) -> Option<f64> {
         self.estimate(metric).map(|estimate| estimate.mean)
     }
 

@@ -31,7 +31,7 @@ impl Digest {
     pub fn of(summary: &Summary) -> Self {
         let pace = summary.pace();
         Self {
-            estimates: METRICS.iter().map(|metric| summary.estimate(metric.name)).collect(),
+            estimates: METRICS.iter().map(|metric| summary.estimate(metric)).collect(),
             pace,
             latency_is_lower_bound: summary.latency_is_lower_bound() || !pace.keeps_up(),
             replications: summary.outcomes.len(),
@@ -39,12 +39,12 @@ impl Digest {
     }
 
     /// The estimate of a metric; `None` where there is no data.
-    pub fn estimate(&self, metric: &str) -> Option<Estimate> {
-        self.estimates[METRICS.iter().position(|known| known.name == metric)?]
+    pub fn estimate(&self, metric: impl AsRef<str>) -> Option<Estimate> {
+        self.estimates[METRICS.iter().position(|known| known.name == metric.as_ref())?]
     }
 
     /// The mean of a metric.
-    pub fn mean(&self, metric: &str) -> Option<f64> {
+    pub fn mean(&self, metric: impl AsRef<str>) -> Option<f64> {
         self.estimate(metric).map(|estimate| estimate.mean)
     }
 }

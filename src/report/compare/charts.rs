@@ -1,6 +1,7 @@
 //! The charts of a comparison: its figures as bars, and the first replications overlaid.
 
 use crate::measure::Bucket;
+use crate::measure::metrics::HOL_BLOCKED_SECONDS;
 use crate::report::chart::{Axis, Body, Chart, Ink, Plot, Scale, Series, Style};
 use crate::report::run::charts::{marks, points, tail_curve, tail_plot};
 use crate::report::variants::{Figure, bar_signs};
@@ -50,7 +51,7 @@ pub(super) fn all(comparison: &Comparison, scenario: &str, figures: &[Figure]) -
     charts.push(chart("backlog", "Backlog", first, backlog));
     let depth = over_time("dead letters", |bucket| bucket.dlq_depths.iter().sum::<u64>() as f64);
     charts.push(chart("dlq_depth", "Depth of the dead-letter queue", first, depth));
-    if figures.iter().any(|figure| figure.metric.name == "hol_blocked_seconds") {
+    if figures.iter().any(|figure| figure.metric == HOL_BLOCKED_SECONDS) {
         let blocked = over_time("blocked messages", Bucket::blocked);
         charts.push(chart("blocking", "Head-of-line blocking", first, blocked));
     }

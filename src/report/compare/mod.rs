@@ -9,7 +9,7 @@ use super::figures::{NO_DATA, show_estimate};
 use super::run::data::metrics_json;
 use super::variants::{self, Figure, show_pace};
 use super::{Block, File, Report, Section, describe, sheet};
-use crate::measure::METRICS;
+use crate::measure::metrics::*;
 use crate::study::compare::{Comparison, Contrast, Variant};
 use crate::study::{Digest, Estimate};
 
@@ -22,7 +22,7 @@ pub fn of_comparison(comparison: &Comparison) -> Report {
     let figures = Figure::headlines(digests(comparison));
     let verdict = verdict::sentences(comparison, &figures);
     let mut shown = figures.clone();
-    let baseline = Figure::of("baseline_latency_mean_seconds");
+    let baseline = Figure::of(BASELINE_LATENCY_MEAN_SECONDS);
     if digests(comparison).any(|digest| baseline.mean(digest).is_some()) {
         shown.insert(2, baseline);
     }
@@ -125,7 +125,7 @@ fn bounds(comparison: &Comparison, contrast: &Contrast, figure: Figure) -> [bool
 }
 
 fn show_difference(comparison: &Comparison, contrast: &Contrast, figure: Figure) -> String {
-    let Some(difference) = contrast.difference(figure.metric.name) else { return NO_DATA.into() };
+    let Some(difference) = contrast.difference(figure.metric) else { return NO_DATA.into() };
     let sign = if difference.mean > 0.0 { "+" } else { "" };
     let shown = format!("{sign}{}", show_estimate(difference, figure.metric.unit));
     match bounds(comparison, contrast, figure) {

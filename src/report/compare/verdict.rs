@@ -1,6 +1,7 @@
 //! What a comparison means, in a few plain sentences.
 
 use super::{bounds, is_clear};
+use crate::measure::metrics::*;
 use crate::report::figures::{listed, show_estimate};
 use crate::report::variants::{Figure, losses, some_of};
 use crate::scenario::Ordering;
@@ -43,7 +44,7 @@ pub(super) fn sentences(comparison: &Comparison, figures: &[Figure]) -> Vec<Stri
 }
 
 pub(super) fn is_told_apart(contrast: &Contrast, figures: &[Figure]) -> bool {
-    figures.iter().filter_map(|figure| contrast.difference(figure.metric.name)).any(is_clear)
+    figures.iter().filter_map(|figure| contrast.difference(figure.metric)).any(is_clear)
 }
 
 fn behind(comparison: &Comparison) -> Option<String> {
@@ -68,7 +69,7 @@ fn cost_of_order(comparison: &Comparison) -> Vec<String> {
         return Vec::new();
     };
     let latencies = |digest: &Digest| {
-        digest.mean("baseline_latency_mean_seconds").zip(digest.mean("latency_mean_seconds"))
+        digest.mean(BASELINE_LATENCY_MEAN_SECONDS).zip(digest.mean(LATENCY_MEAN_SECONDS))
     };
     let sentence = |variant: usize| {
         let (free, ordered) = (&comparison.variants[free], &comparison.variants[variant]);
@@ -94,8 +95,7 @@ fn cost_of_order(comparison: &Comparison) -> Vec<String> {
         ordering(variant) != Ordering::Concurrent && work(variant) == work(free)
     });
     let slowest = |&a: &usize, &b: &usize| {
-        let mean =
-            |variant: usize| comparison.variants[variant].digest.mean("latency_mean_seconds");
+        let mean = |variant: usize| comparison.variants[variant].digest.mean(LATENCY_MEAN_SECONDS);
         mean(a).unwrap_or(0.0).total_cmp(&mean(b).unwrap_or(0.0))
     };
     ordered.max_by(slowest).and_then(sentence).into_iter().collect()
@@ -103,7 +103,7 @@ fn cost_of_order(comparison: &Comparison) -> Vec<String> {
 
 fn changes(comparison: &Comparison, contrast: &Contrast, figures: &[Figure]) -> String {
     let change = |&figure: &Figure| {
-        let difference = contrast.difference(figure.metric.name).filter(|&gap| is_clear(gap))?;
+        let difference = contrast.difference(figure.metric).filter(|&gap| is_clear(gap))?;
         let size = Estimate { mean: difference.mean.abs(), ..difference };
         let is_higher = difference.mean > 0.0;
         let at_least = match bounds(comparison, contrast, figure) {

@@ -34,9 +34,8 @@ fn metric_cells(metric: &Metric, estimate: Option<Estimate>) -> impl Iterator<It
 }
 
 fn summary(run: &Run) -> File {
-    let rows = METRICS
-        .iter()
-        .map(|metric| metric_cells(metric, run.summary.estimate(metric.name)).collect());
+    let rows =
+        METRICS.iter().map(|metric| metric_cells(metric, run.summary.estimate(metric)).collect());
     sheet::file("summary.csv", &["metric", "mean", "ci95_low", "ci95_high", "unit"], rows)
 }
 
@@ -142,7 +141,7 @@ pub(super) fn json(run: &Run, verdict: &[String]) -> Value {
         "unused": scenario.notes.unused.iter().map(|(key, _)| key).collect::<Vec<_>>(),
         "seed": scenario.seed,
         "replications": scenario.replications,
-        "metrics": metrics_json(METRICS.iter().map(|metric| (metric, summary.estimate(metric.name)))),
+        "metrics": metrics_json(METRICS.iter().map(|metric| (metric, summary.estimate(metric)))),
         "dead_lettered_good_by_cause": causes(|tally| &tally.good_dead_letters),
         "lost_good_by_cause": causes(|tally| &tally.good_losses),
         "jobs": jobs,

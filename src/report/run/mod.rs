@@ -9,7 +9,7 @@ mod verdict;
 
 use super::figures::{NO_DATA, show_estimate, show_goal, show_standing};
 use super::{Block, Report, Section, describe, names};
-use crate::measure::{METRICS, Metric};
+use crate::measure::metrics::*;
 use crate::study::Run;
 use crate::study::goals::Standing;
 use crate::study::theory::closed_forms;
@@ -51,7 +51,7 @@ pub fn of_run(run: &Run) -> Report {
 
 fn method(run: &Run) -> String {
     let scenario = &run.scenario;
-    let measured = show_seconds(run.summary.mean("elapsed_seconds").unwrap_or(0.0));
+    let measured = show_seconds(run.summary.mean(ELAPSED_SECONDS).unwrap_or(0.0));
     let warmup = if scenario.warmup > 0 {
         format!(" after a warm-up of {}", show_duration(scenario.warmup))
     } else {
@@ -66,16 +66,16 @@ fn method(run: &Run) -> String {
 }
 
 fn by_job(run: &Run) -> Block {
-    const COLUMNS: [(&str, &str); 6] = [
-        ("arrived", "arrived"),
-        ("completed", "completed"),
-        ("dead letters", "dead_lettered"),
-        ("wasted", "wasted_worker_seconds"),
-        ("mean latency", "latency_mean_seconds"),
-        ("p99", "latency_p99_seconds"),
+    const COLUMNS: [(&str, &Metric); 6] = [
+        ("arrived", ARRIVED),
+        ("completed", COMPLETED),
+        ("dead letters", DEAD_LETTERED),
+        ("wasted", WASTED_WORKER_SECONDS),
+        ("mean latency", LATENCY_MEAN_SECONDS),
+        ("p99", LATENCY_P99_SECONDS),
     ];
     let row = |(job, name): (usize, &str)| {
-        let cells = COLUMNS.iter().filter_map(|(_, metric)| Metric::find(metric)).map(|metric| {
+        let cells = COLUMNS.iter().map(|(_, metric)| {
             let mean = run
                 .summary
                 .estimate_by(|outcome| metric.of_job(outcome, job))
@@ -93,7 +93,7 @@ fn all_metrics(run: &Run) -> Block {
     let row = |metric: &Metric| {
         let figure = run
             .summary
-            .estimate(metric.name)
+            .estimate(metric)
             .map_or(NO_DATA.into(), |estimate| show_estimate(estimate, metric.unit));
         let bound =
             if metric.is_latency() && run.summary.latency_is_lower_bound() { "≥ " } else { "" };

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::engine::Cause;
+use crate::measure::metrics::*;
 use crate::measure::{Pace, Tally};
 use crate::report::figures::{listed, show_goal, show_standing};
 use crate::report::names;
@@ -38,7 +39,7 @@ pub(super) fn sentences(run: &Run) -> Vec<String> {
 }
 
 /// The mean of a metric, with no data as 0.
-pub(super) fn mean(run: &Run, metric: &str) -> f64 {
+pub(super) fn mean(run: &Run, metric: &Metric) -> f64 {
     run.summary.mean(metric).unwrap_or(0.0)
 }
 
@@ -49,14 +50,13 @@ fn subject(count: f64, noun: &str, [one, many]: [&str; 2]) -> String {
 
 fn pace(run: &Run, check: &Check) -> String {
     let (pace, outcomes) = (run.summary.pace(), &run.summary.outcomes);
-    let (unfinished, never_ran) = (mean(run, "unfinished"), mean(run, "never_ran"));
-    let elapsed = show_seconds(mean(run, "elapsed_seconds"));
-    let busy = match 1.0
-        - mean(run, "idle_worker_seconds") / mean(run, "fleet_worker_seconds").max(1e-9)
-    {
-        ..0.01 => "under 1%".into(),
-        busy => show_share((100.0 * busy).round() / 100.0),
-    };
+    let (unfinished, never_ran) = (mean(run, UNFINISHED), mean(run, NEVER_RAN));
+    let elapsed = show_seconds(mean(run, ELAPSED_SECONDS));
+    let busy =
+        match 1.0 - mean(run, IDLE_WORKER_SECONDS) / mean(run, FLEET_WORKER_SECONDS).max(1e-9) {
+            ..0.01 => "under 1%".into(),
+            busy => show_share((100.0 * busy).round() / 100.0),
+        };
     let left =
         format!("{} unfinished after {elapsed}", subject(unfinished, "message", ["is", "are"]));
     let left_unrun = if never_ran > 0.0 {
@@ -64,18 +64,18 @@ fn pace(run: &Run, check: &Check) -> String {
     } else {
         left.clone()
     };
-    let good = mean(run, "arrived") - mean(run, "poison_arrived");
-    let given_up = mean(run, "dead_lettered_good").max(mean(run, "lost_good"));
+    let good = mean(run, ARRIVED) - mean(run, POISON_ARRIVED);
+    let given_up = mean(run, DEAD_LETTERED_GOOD).max(mean(run, LOST_GOOD));
     let sacrificed = (given_up / good.max(1.0)).min(1.0);
     let load = outlook::load(check).unwrap_or(0.0);
     let mut sentence = match pace {
-        _ if mean(run, "arrived") + mean(run, "backlog_at_warmup") == 0.0 => {
+        _ if mean(run, ARRIVED) + mean(run, BACKLOG_AT_WARMUP) == 0.0 => {
             format!("No message arrives in {elapsed}.")
         }
         Pace::Drained => format!(
             "The queue drains: every message is resolved after {elapsed}, with workers {busy} busy."
         ),
-        Pace::KeepsUp if unfinished > 0.0 && unfinished >= 0.1 * mean(run, "arrived") => {
+        Pace::KeepsUp if unfinished > 0.0 && unfinished >= 0.1 * mean(run, ARRIVED) => {
             format!("The backlog is not growing, but {left_unrun}.")
         }
         Pace::KeepsUp if sacrificed >= 0.05 => {
@@ -135,20 +135,20 @@ fn poison_cost(run: &Run) -> Option<String> {
     let cost = |runs, seconds| {
         format!("{} and {} of worker time", show_count(runs, "run"), show_seconds(seconds))
     };
-    let (arrived, unfinished) = (mean(run, "poison_arrived"), mean(run, "unfinished_poison"));
-    if let Some(lifetime) = run.summary.mean("poison_lifetime_seconds") {
+    let (arrived, unfinished) = (mean(run, POISON_ARRIVED), mean(run, UNFINISHED_POISON));
+    if let Some(lifetime) = run.summary.mean(POISON_LIFETIME_SECONDS) {
         let fate = match run.scenario.retry.exhausted {
-            _ if mean(run, "lost_retention") > 0.0 => "given up or deleted",
+            _ if mean(run, LOST_RETENTION) > 0.0 => "given up or deleted",
             Exhausted::DeadLetter => "dead-lettered",
             Exhausted::Drop => "dropped",
         };
-        let cost = cost(mean(run, "runs_per_poison"), mean(run, "worker_seconds_per_poison"));
+        let cost = cost(mean(run, RUNS_PER_POISON), mean(run, WORKER_SECONDS_PER_POISON));
         return Some(format!(
             "One poison message costs {cost}, and is {fate} {} after it arrives.",
             show_seconds(lifetime)
         ));
     }
-    let total = cost(mean(run, "poison_runs"), mean(run, "poison_worker_seconds"));
+    let total = cost(mean(run, POISON_RUNS), mean(run, POISON_WORKER_SECONDS));
     match (arrived, unfinished) {
         (0.0, 0.0) if run.scenario.has_poison() => {
             Some("No poison message arrived; a longer run would show what one costs.".into())
@@ -173,13 +173,13 @@ fn idleness(run: &Run) -> Option<String> {
         _ => "order keeps them behind the head of their key",
     };
     let obstacles = [
-        ("idle_order_worker_seconds", lanes),
-        ("idle_in_flight_worker_seconds", "the in-flight limit is full"),
-        ("idle_breaker_worker_seconds", "the breaker is open"),
-        ("idle_budget_worker_seconds", "the retry budget is spent"),
+        (IDLE_ORDER_WORKER_SECONDS, lanes),
+        (IDLE_IN_FLIGHT_WORKER_SECONDS, "the in-flight limit is full"),
+        (IDLE_BREAKER_WORKER_SECONDS, "the breaker is open"),
+        (IDLE_BUDGET_WORKER_SECONDS, "the retry budget is spent"),
     ];
     let reasons: Vec<_> = (obstacles.into_iter())
-        .map(|(metric, reason)| (mean(run, metric) / mean(run, "fleet_worker_seconds"), reason))
+        .map(|(metric, reason)| (mean(run, metric) / mean(run, FLEET_WORKER_SECONDS), reason))
         .filter(|(share, _)| *share >= 0.02)
         .map(|(share, reason)| format!("{reason} ({} of the fleet's time)", show_share(share)))
         .collect();
@@ -228,7 +228,7 @@ fn good_dead_letters(run: &Run) -> Option<String> {
     (!causes.is_empty()).then(|| {
         format!(
             "{} dead-lettered, {}.",
-            good_messages(mean(run, "dead_lettered_good")),
+            good_messages(mean(run, DEAD_LETTERED_GOOD)),
             because(&causes)
         )
     })
@@ -236,29 +236,29 @@ fn good_dead_letters(run: &Run) -> Option<String> {
 
 fn losses(run: &Run) -> Option<String> {
     let ways = [
-        ("lost_dropped", "dropped"),
-        ("lost_retention", "deleted by the queue's retention"),
-        ("lost_dlq_retention", "deleted by the DLQ's retention"),
+        (LOST_DROPPED, "dropped"),
+        (LOST_RETENTION, "deleted by the queue's retention"),
+        (LOST_DLQ_RETENTION, "deleted by the DLQ's retention"),
     ];
     let ways: Vec<_> = ways.into_iter().filter(|(metric, _)| mean(run, metric) > 0.0).collect();
     let counted =
-        |(metric, way): &(&str, &str)| format!("{} {way}", show_number(mean(run, metric)));
+        |(metric, way): &(&Metric, &str)| format!("{} {way}", show_number(mean(run, metric)));
     let how = match ways.as_slice() {
         [] => return None,
         [(_, only)] => (*only).into(),
         _ => listed(&ways.iter().map(counted).collect::<Vec<_>>()),
     };
-    let good = good_messages(mean(run, "lost_good"));
+    let good = good_messages(mean(run, LOST_GOOD));
     let whose = match by_cause(run, |tally| &tally.good_losses).as_slice() {
         [] => "Only poison is lost.".into(),
         [(Cause::Retention, _)] => format!("{good} among them."),
         causes => format!("{good} among them, {}.", because(causes)),
     };
-    Some(format!("{} lost: {how}. {whose}", subject(mean(run, "lost"), "message", ["is", "are"])))
+    Some(format!("{} lost: {how}. {whose}", subject(mean(run, LOST), "message", ["is", "are"])))
 }
 
 fn duplicates(run: &Run) -> Option<String> {
-    let (runs, effects) = (mean(run, "duplicate_runs"), mean(run, "duplicate_effects"));
+    let (runs, effects) = (mean(run, DUPLICATE_RUNS), mean(run, DUPLICATE_EFFECTS));
     let mut parts = Vec::new();
     if runs > 0.0 {
         parts.push(format!(
@@ -275,7 +275,7 @@ fn duplicates(run: &Run) -> Option<String> {
 fn alert(run: &Run) -> Option<String> {
     let outcomes = &run.summary.outcomes;
     let fired = outcomes.iter().filter(|outcome| outcome.alert_at.is_some()).count();
-    let at = show_seconds(mean(run, "alert_seconds"));
+    let at = show_seconds(mean(run, ALERT_SECONDS));
     run.scenario.dlq.alert.map(|_| match fired {
         0 => "The DLQ alert never fires.".into(),
         _ if fired == outcomes.len() => format!("The DLQ alert fires at {at}."),
@@ -311,7 +311,7 @@ fn replay(run: &Run) -> Option<String> {
         .replays
         .first()
         .filter(|replay| run.scenario.duration.is_none_or(|end| replay.at < end))?;
-    let (replayed, again) = (mean(run, "replayed"), mean(run, "dead_lettered_again"));
+    let (replayed, again) = (mean(run, REPLAYED), mean(run, DEAD_LETTERED_AGAIN));
     let back = if again == 0.0 {
         "none comes back".into()
     } else {
@@ -325,7 +325,7 @@ fn replay(run: &Run) -> Option<String> {
         true => format!(
             "Replay moves {}, and {back}; the DLQ ends with {}.",
             show_count(replayed, "dead letter"),
-            show_number(mean(run, "dlq_depth"))
+            show_number(mean(run, DLQ_DEPTH))
         ),
         false => format!("The replay at {} finds nothing in the DLQ.", show_duration(first.at)),
     })

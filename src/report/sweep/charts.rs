@@ -2,6 +2,7 @@
 
 use super::axes;
 use super::verdict::cheapest_safe;
+use crate::measure::metrics::{LOST_GOOD, WASTED_WORKER_SECONDS};
 use crate::report::chart::{
     Axis, Body, Callout, Chart, HeatMap, Ink, Mark, Plot, Scale, Series, Style,
 };
@@ -142,7 +143,7 @@ fn heat_map(sweep: &Sweep, keys: [usize; 2], figure: Figure) -> (Body, String) {
 /// Good messages given up against worker time wasted: a line along the caps for each other setting.
 fn trade_off(sweep: &Sweep) -> Option<Chart> {
     let (Sweep { space, points, .. }, key) = (sweep, sweep.cap_key?);
-    let (caps, waste) = (&space.varies[key], Figure::of("wasted_worker_seconds"));
+    let (caps, waste) = (&space.varies[key], Figure::of(WASTED_WORKER_SECONDS));
     let at = |point: &Digest| (waste.mean(point).unwrap_or(f64::NAN), given_up(point));
     let starts: Vec<_> = (0..points.len()).filter(|&start| space.place(start, key) == 0).collect();
     let best = cheapest_safe(sweep).map(|variant| {
@@ -173,7 +174,7 @@ fn trade_off(sweep: &Sweep) -> Option<Chart> {
     if !behind.is_empty() {
         series.push(Series::new(BEHIND, Ink::Failed, Style::Points, behind));
     }
-    let y = match points.iter().any(|point| point.mean("lost_good") > Some(0.0)) {
+    let y = match points.iter().any(|point| point.mean(LOST_GOOD) > Some(0.0)) {
         true => "good messages dead-lettered or lost",
         false => "good messages dead-lettered",
     };

@@ -1,6 +1,7 @@
 //! What a sweep means, in a few plain sentences.
 
 use super::axes;
+use crate::measure::metrics::*;
 use crate::report::variants::{Figure, given_up, losses, some_of};
 use crate::study::sweep::Sweep;
 use crate::study::vary::plain;
@@ -10,8 +11,8 @@ pub(super) fn sentences(sweep: &Sweep, figures: &[Figure]) -> Vec<String> {
     sentences.push(pace(sweep));
     let points = sweep.points.iter().enumerate();
     sentences.extend(losses(points.map(|(variant, point)| (sweep.space.name(variant), point))));
-    let told = ["wasted_worker_seconds", "dead_lettered_good", "lost_good", "latency_p99_seconds"];
-    let told = figures.iter().filter(|figure| told.contains(&figure.metric.name));
+    let told = [WASTED_WORKER_SECONDS, DEAD_LETTERED_GOOD, LOST_GOOD, LATENCY_P99_SECONDS];
+    let told = figures.iter().filter(|figure| told.contains(&figure.metric));
     sentences.extend(told.filter_map(|&figure| span(sweep, figure)));
     if sweep.points.iter().any(|point| point.latency_is_lower_bound) {
         sentences.push(
@@ -24,7 +25,7 @@ pub(super) fn sentences(sweep: &Sweep, figures: &[Figure]) -> Vec<String> {
 /// The point that wastes least, of those that keep up and gave up no good message.
 pub(super) fn cheapest_safe(sweep: &Sweep) -> Option<usize> {
     let points = &sweep.points;
-    let cost = |at: usize| points[at].mean("wasted_worker_seconds").unwrap_or(0.0);
+    let cost = |at: usize| points[at].mean(WASTED_WORKER_SECONDS).unwrap_or(0.0);
     (0..points.len())
         .filter(|&at| points[at].pace.keeps_up() && given_up(&points[at]) == 0.0)
         .min_by(|&a, &b| cost(a).total_cmp(&cost(b)))
@@ -38,7 +39,7 @@ fn trade_off(sweep: &Sweep) -> Option<String> {
             "The cheapest point that keeps up and gave up no good message is {}, which wastes {} \
              of worker time.",
             sweep.space.name(variant),
-            Figure::of("wasted_worker_seconds").show(&sweep.points[variant])
+            Figure::of(WASTED_WORKER_SECONDS).show(&sweep.points[variant])
         ),
         None => "Every point that keeps up gives up some good messages.".into(),
     })

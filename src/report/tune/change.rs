@@ -11,7 +11,7 @@ const NEGLIGIBLE: f64 = 0.01;
 /// Says so if the saving is negligible, or may be chance.
 pub(super) fn saving(tuning: &Tuning) -> Option<String> {
     let before = tuning.before.as_ref()?;
-    let (saving, level) = before.saving.zip(before.digest.mean(tuning.minimize.name))?;
+    let (saving, level) = before.saving.zip(before.digest.mean(tuning.minimize))?;
     let share = if saving.mean == 0.0 { 0.0 } else { saving.mean / level.abs() };
     let mut sentence = if share == 0.0 {
         "That saves nothing.".into()
@@ -62,7 +62,7 @@ pub(super) fn outage_survived(tuning: &Tuning) -> Option<String> {
 /// Says so if the figure that `run` gives leaves out much of what the winner was ranked by.
 pub(super) fn cost_past_the_end(tuning: &Tuning) -> Option<String> {
     let (winner, metric) = (&tuning.choice.candidate, tuning.minimize);
-    let (cost, within_run) = (winner.cost?, winner.digest.mean(metric.name)?);
+    let (cost, within_run) = (winner.cost?, winner.digest.mean(metric)?);
     (cost.mean - within_run > 2.0 * NEGLIGIBLE * within_run.abs()).then(|| {
         let cost = show_estimate(cost, metric.unit);
         format!("With the retries that fall after the end of the run, it comes to {cost}, and was ranked by that.")

@@ -1,6 +1,7 @@
 //! The Pareto front: the candidates that no other beats on both the cost and the main goal.
 
 use super::{short_value, standing};
+use crate::measure::metrics::*;
 use crate::report::Block;
 use crate::report::chart::{Body, Callout, Chart, Ink, Plot, Series, Style};
 use crate::report::figures::{NO_DATA, show_value};
@@ -23,12 +24,12 @@ impl Rival {
     /// The first goal that tells the candidates apart, or else latency, or else waste.
     fn of(tuning: &Tuning) -> Self {
         let goals = tuning.goals.iter().enumerate().map(|(place, goal)| Self {
-            figure: Figure::of(goal.metric.name),
+            figure: Figure::of(goal.metric),
             goal: Some(place),
             is_better_low: goal.at_most,
         });
-        let others = ["latency_p99_seconds", "wasted_worker_seconds"].map(|name| Self {
-            figure: Figure::of(name),
+        let others = [LATENCY_P99_SECONDS, WASTED_WORKER_SECONDS].map(|metric| Self {
+            figure: Figure::of(metric),
             goal: None,
             is_better_low: true,
         });
@@ -37,8 +38,7 @@ impl Rival {
                 tuning.candidates.iter().filter_map(|candidate| rival.value(candidate));
             values.next().is_some_and(|first| values.any(|value| value != first))
         };
-        let mut rivals =
-            goals.chain(others).filter(|rival| rival.figure.metric.name != tuning.minimize.name);
+        let mut rivals = goals.chain(others).filter(|rival| rival.figure.metric != tuning.minimize);
         rivals.clone().find(differs).or(rivals.next()).expect("one of the two others is left")
     }
 
@@ -86,13 +86,13 @@ pub(super) fn of(tuning: &Tuning) -> Vec<&Candidate> {
 }
 
 pub(super) fn heading(tuning: &Tuning) -> String {
-    let (cost, rival) = (Figure::of(tuning.minimize.name), Rival::of(tuning).figure);
+    let (cost, rival) = (Figure::of(tuning.minimize), Rival::of(tuning).figure);
     format!("Pareto front: {} against {}", cost.label, rival.label)
 }
 
 pub(super) fn table(tuning: &Tuning, front: &[&Candidate]) -> Block {
-    let (cost, rival) = (Figure::of(tuning.minimize.name), Rival::of(tuning));
-    let latency = Some(Figure::of("latency_p99_seconds"))
+    let (cost, rival) = (Figure::of(tuning.minimize), Rival::of(tuning));
+    let latency = Some(Figure::of(LATENCY_P99_SECONDS))
         .filter(|latency| ![cost.label, rival.figure.label].contains(&latency.label));
     let show = |value: Option<f64>, figure: Figure, candidate: &Candidate| {
         let bound = if figure.is_lower_bound(&candidate.digest) { "≥ " } else { "" };
@@ -119,7 +119,7 @@ pub(super) fn table(tuning: &Tuning, front: &[&Candidate]) -> Block {
 }
 
 pub(super) fn chart(tuning: &Tuning, front: &[&Candidate]) -> Chart {
-    let (cost, rival) = (Figure::of(tuning.minimize.name), Rival::of(tuning));
+    let (cost, rival) = (Figure::of(tuning.minimize), Rival::of(tuning));
     let group = |label, ink, belongs: fn(&Candidate) -> bool| {
         let members = tuning.candidates.iter().filter(|candidate| belongs(candidate));
         Series::new(label, ink, Style::Points, members.filter_map(|one| rival.place(one)).collect())

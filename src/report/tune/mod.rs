@@ -75,8 +75,8 @@ fn before_and_after(tuning: &Tuning) -> Block {
         before.chain([(after, &tuning.choice.candidate.digest)]).collect();
     let mut figures = Figure::headlines(sides.iter().map(|side| side.1));
     for metric in tuning.goals.iter().map(|goal| goal.metric).chain([tuning.minimize]) {
-        if figures.iter().all(|figure| figure.metric.name != metric.name) {
-            figures.push(Figure::of(metric.name));
+        if figures.iter().all(|figure| figure.metric != metric) {
+            figures.push(Figure::of(metric));
         }
     }
     let row = |label: &str, cell: &dyn Fn(&(&str, &Digest)) -> String| {

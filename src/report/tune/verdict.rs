@@ -1,6 +1,7 @@
 //! What a search found, and how far to trust it.
 
 use super::{change, short_name};
+use crate::measure::metrics::*;
 use crate::report::figures::{listed, show_goal, show_standing};
 use crate::report::variants::Figure;
 use crate::study::Error;
@@ -74,7 +75,7 @@ fn hazards(tuning: &Tuning) -> impl Iterator<Item = String> {
 }
 
 fn recommendation(tuning: &Tuning) -> Vec<String> {
-    let (choice, cost) = (&tuning.choice, Figure::of(tuning.minimize.name));
+    let (choice, cost) = (&tuning.choice, Figure::of(tuning.minimize));
     let before = (tuning.before.as_ref())
         .map_or(String::new(), |before| format!(", against {} before", cost.show(&before.digest)));
     let confirmed = choice.confirmation.as_ref().map_or(String::new(), |fresh| {
@@ -150,15 +151,15 @@ fn side_effects(tuning: &Tuning) -> Vec<String> {
     let after = &tuning.choice.candidate.digest;
     let is_guarded = |prefix| tuning.goals.iter().any(|goal| goal.metric.name.starts_with(prefix));
     let mut sentences = Vec::new();
-    let given_up = Figure::of("dead_lettered_good");
-    if given_up.mean(after) > Some(0.0) && !is_guarded("dead_lettered") {
+    let given_up = Figure::of(DEAD_LETTERED_GOOD);
+    if given_up.mean(after) > Some(0.0) && !is_guarded(DEAD_LETTERED.name) {
         sentences.push(format!(
             "It dead-letters {} good messages, which no goal forbids. To forbid it, add \
              dead_lettered_good = {{ at_most = 0 }} to [goals].",
             given_up.show(after)
         ));
     }
-    let latency = Figure::of("latency_p99_seconds");
+    let latency = Figure::of(LATENCY_P99_SECONDS);
     if let Some(before) = tuning.before.as_ref().map(|before| &before.digest)
         && let Some((old, new)) = latency.mean(before).zip(latency.mean(after))
         && new > 2.0 * old

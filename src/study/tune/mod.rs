@@ -23,7 +23,7 @@ use super::replicate::replicate;
 use super::variants::Digest;
 use super::vary::Space;
 use crate::engine::random_outages;
-use crate::measure::Metric;
+use crate::measure::metrics::*;
 use crate::scenario::{Draft, Scenario, ScenarioError};
 
 /// The result of a search.
@@ -191,14 +191,13 @@ fn is_a_choice(key: &str) -> bool {
 /// Without goals, no good message may be given up. With them, none may be lost unless they say so,
 /// since dropping messages is otherwise the cheapest way to meet any goal.
 fn assumed_goals(given: &[Goal], minimize: &Metric) -> Vec<Goal> {
-    let mut named = given.iter().map(|goal| goal.metric.name).chain([minimize.name]);
-    let names: &[&str] = match given {
-        [] => &["dead_lettered_good", "lost_good"],
-        _ if named.any(|name| ["lost", "lost_good"].contains(&name)) => &[],
-        _ => &["lost_good"],
+    let mut named = given.iter().map(|goal| goal.metric).chain([minimize]);
+    let metrics: &[&Metric] = match given {
+        [] => &[DEAD_LETTERED_GOOD, LOST_GOOD],
+        _ if named.any(|metric| [LOST, LOST_GOOD].contains(&metric)) => &[],
+        _ => &[LOST_GOOD],
     };
-    let metrics = names.iter().filter_map(|name| Metric::find(name));
-    metrics.map(|metric| Goal { metric, at_most: true, limit: 0.0 }).collect()
+    metrics.iter().map(|metric| Goal { metric, at_most: true, limit: 0.0 }).collect()
 }
 
 fn candidate(search: &Search, variant: usize) -> Candidate {
@@ -224,7 +223,7 @@ fn before(search: &Search, chosen: &Trial) -> Result<Option<Before>, Error> {
     };
     let Some(summary) = simulate(&scenario)? else { return Ok(None) };
     trial.add(&summary.outcomes);
-    let matters = search.flaw(&trial).is_none() && summary.mean("unfinished") > Some(0.0);
+    let matters = search.flaw(&trial).is_none() && summary.mean(UNFINISHED) > Some(0.0);
     if let Some(longer) = followed_through(&trial.check).filter(|_| matters) {
         match simulate(&longer)? {
             Some(summary) => trial.follow(&longer, summary),

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::trial::{FEWEST, Flaw, Trial, followed_through};
-use crate::measure::Metric;
+use crate::measure::metrics::{LATENCY_MEAN_SECONDS, Metric};
 use crate::scenario::Scenario;
 use crate::study::goals::{Goal, Standing};
 use crate::study::variants::{BATCH, replicate_each};
@@ -138,9 +138,8 @@ impl Search<'_> {
 
     /// Of candidates that cost the same: the fastest, and of those the one with the lowest cap.
     fn simplest(&self, tied: &[usize]) -> usize {
-        let latency = Metric::find("latency_mean_seconds").expect("it is a metric");
-        let fastest = self.lowest(tied, latency).expect("a leader ties with itself");
-        let as_fast = self.not_above(tied, fastest, latency).into_iter();
+        let fastest = self.lowest(tied, LATENCY_MEAN_SECONDS).expect("a leader ties with itself");
+        let as_fast = self.not_above(tied, fastest, LATENCY_MEAN_SECONDS).into_iter();
         as_fast
             .min_by_key(|variant| self.trials[variant].cap.unwrap_or(u32::MAX))
             .unwrap_or(fastest)
@@ -178,10 +177,7 @@ impl Search<'_> {
 
     pub fn prepared(&self, scenario: Scenario) -> Scenario {
         let mut metrics = self.goals.iter().map(|goal| goal.metric).chain([self.minimize]);
-        let baseline = metrics.any(|metric| {
-            metric.name.starts_with("baseline_") || metric.name == "delay_added_seconds"
-        });
-        Scenario { baseline, ..scenario }
+        Scenario { baseline: metrics.any(Metric::needs_baseline), ..scenario }
     }
 
     /// Takes the steps, and gives back the trials that could be simulated.

@@ -13,13 +13,13 @@ pub enum Pace {
     KeepsUp,
     /// The backlog is shrinking, but a long line is still there.
     CatchingUp,
-    /// The backlog is growing toward a steady level, which the simulation was too short to reach.
+    /// The backlog was growing at the end, but closed forms show that it has a steady level.
     Settling,
-    /// The load is over 100%, although the simulation was too short to show it.
+    /// The backlog was not growing at the end, but closed forms show that it has no bound.
     Overloaded,
     /// New messages are served, but those waiting to retry keep growing in number.
     RetriesPileUp,
-    /// The backlog is level only because retention deletes messages that were never tried.
+    /// The backlog is level only because retention deletes messages.
     Expiring,
     /// Messages wait in growing numbers for their first attempt.
     FallsBehind,
@@ -95,12 +95,13 @@ impl PaceWatch {
         };
         if always_waiting && late[0].first_attempts == end.first_attempts {
             Pace::Stuck
-        } else if recedes(&backlog) && (grows(&untried) || grows(&backlog) || stands_out(&backlog))
+        } else if recedes(&backlog)
+            && (grows(&untried) || grows(&backlog) || is_far_above_earlier_peak(&backlog))
         {
             Pace::CatchingUp
         } else if grows(&untried) {
             Pace::FallsBehind
-        } else if always_waiting && late.iter().all(expires) {
+        } else if (always_waiting && late.iter().all(expires)) || self.outwaits_retention() {
             Pace::Expiring
         } else if grows(&backlog) {
             Pace::RetriesPileUp
@@ -113,6 +114,17 @@ impl PaceWatch {
         } else {
             Pace::KeepsUp
         }
+    }
+
+    /// Whether, in the second half, the line was on average longer than could be started before
+    /// retention deletes it (Little's law). This shows in a line that is too short to stay full.
+    fn outwaits_retention(&self) -> bool {
+        let half = &self.readings[2 * QUARTER - 1..];
+        let (first, last) = (half[0], half[half.len() - 1]);
+        let untried: f64 = half.iter().map(|gauges| f64::from(gauges.untried)).sum();
+        let started = (last.first_attempts - first.first_attempts).max(1) as f64;
+        let wait = untried / half.len() as f64 * (last.now - first.now) as f64 / started;
+        self.retention.is_some_and(|retention| wait > retention as f64)
     }
 }
 
@@ -132,11 +144,12 @@ fn grows(levels: &[f64]) -> bool {
     let trough = least(late);
     let steadily = trough - least(&levels[QUARTER - 1..5 * QUARTER / 2]) > noise(trough) / 2.0
         && last > late[0];
-    steadily || (levels[READINGS - 4..].is_sorted_by(|a, b| a < b) && stands_out(levels))
+    steadily
+        || (levels[READINGS - 4..].is_sorted_by(|a, b| a < b) && is_far_above_earlier_peak(levels))
 }
 
 /// Whether the last level is far above any of the first three quarters.
-fn stands_out(levels: &[f64]) -> bool {
+fn is_far_above_earlier_peak(levels: &[f64]) -> bool {
     let (last, earlier_peak) =
         (levels[READINGS - 1], levels[..3 * QUARTER].iter().copied().fold(0.0, f64::max));
     last - 2.0 * earlier_peak > noise(last)

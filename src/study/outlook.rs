@@ -1,55 +1,44 @@
-//! The pace in the long run, where the closed-form load says more than a short simulation can.
+//! The pace in the long run, where `check` is sure of what a short simulation cannot show.
 
 use super::check::Check;
-use super::check::load::Resource;
-use crate::engine::Use;
+use crate::engine::Loss;
 use crate::measure::{Outcome, Pace};
-use crate::scenario::Scenario;
 use crate::units::seconds;
 
-/// The load is a mean for quiet times, so within this much of 100% it settles nothing.
-const MARGIN: f64 = 0.05;
 /// A backlog needs about this many lives of a failing message to reach its level.
 const LIVES_TO_SETTLE: f64 = 4.0;
 
-/// The heaviest load on anything that makes messages wait. A dependency fails them instead.
-pub(crate) fn load(check: &Check) -> Option<f64> {
-    let mut demands = check.load.as_ref()?.demands.iter();
-    demands.find(|demand| demand.resource != Resource::Dependency).map(|demand| demand.load)
+/// Whether traffic goes on for ever, so that there is a long run.
+pub(crate) fn has_long_run(check: &Check) -> bool {
+    let traffic = &check.scenario().traffic;
+    !traffic.is_finite() && traffic.until.is_none()
 }
 
-/// Seconds for which a message that keeps failing is retried.
-pub(crate) fn life(check: &Check) -> f64 {
-    check.poison.end.typical.max(check.failing.end.typical)
+/// Whether the simulation ends before the number of messages that wait to retry can have settled.
+pub(crate) fn ends_before_retries_settle(check: &Check) -> bool {
+    let (scenario, life) = (check.scenario(), check.retry_seconds());
+    let measured = scenario.duration.map_or(f64::INFINITY, |end| seconds(end - scenario.warmup));
+    has_long_run(check) && life.is_finite() && measured < LIVES_TO_SETTLE * life
 }
 
-/// Corrects the paces that are only an effect of `duration`: a backlog that is still on its way to
-/// a steady level, and an overload that has not had time to show.
+/// Corrects the paces that are only an effect of `duration` or of chance: a backlog that is still
+/// on its way to a steady level, and an overload that has not shown.
 pub(super) fn revise(check: &Check, outcomes: &mut [Outcome]) {
-    let Scenario { traffic, queue, failures, retry, .. } = check.scenario();
-    if traffic.is_finite() || traffic.until.is_some() || !queue.scales.is_empty() {
-        return;
-    }
-    let Some(load) = load(check) else { return };
-    // Giving up by age sheds attempts as the line grows, which the load does not allow for.
-    let is_overloaded = load > 1.0 + MARGIN && retry.max_age.is_none();
-    let load_is_whole =
-        failures.deploys.is_empty() && failures.dependency.is_none() && traffic.bursts.is_empty();
+    let keeps_up = check.keeps_up().filter(|_| has_long_run(check));
+    // A backlog that an event left behind is worth reporting, although it clears in the end.
+    let is_unsettled = !check.has_passing_event() || ends_before_retries_settle(check);
     for outcome in outcomes {
-        let is_short =
-            seconds(outcome.elapsed) < LIVES_TO_SETTLE * life(check) && life(check).is_finite();
-        // Duplicates, discarded runs and crashed neighbours are work that the load leaves out.
-        let all = &outcome.all;
-        let had_no_more =
-            all.duplicate_runs + all.crashes == 0 && all.time[Use::Discarded as usize] == 0;
-        outcome.pace = match outcome.pace {
-            pace if pace.keeps_up() && is_overloaded => Pace::Overloaded,
-            Pace::RetriesPileUp | Pace::FallsBehind
-                if load < 1.0 - MARGIN && is_short && load_is_whole && had_no_more =>
-            {
+        let expired = outcome.all.lost[Loss::Retention as usize] > 0;
+        outcome.pace = match (outcome.pace, keeps_up) {
+            (pace, Some(false)) if pace.keeps_up() && expired => Pace::Expiring,
+            (pace, Some(false)) if pace.keeps_up() => Pace::Overloaded,
+            (Pace::RetriesPileUp, Some(true)) if is_unsettled => Pace::Settling,
+            (Pace::FallsBehind | Pace::Stuck, Some(true)) if is_unsettled => {
+                // The line was still growing, and the latency with it.
+                outcome.all.latency.iter_mut().for_each(|latency| latency.is_lower_bound = true);
                 Pace::Settling
             }
-            pace => pace,
+            (pace, _) => pace,
         };
     }
 }

@@ -1,14 +1,12 @@
-//! Closed forms to set beside a run's figures, given only where their assumptions hold.
+//! Closed forms to set beside a run's figures, given only where they are exact.
 
-use super::check::cost::{Cost, Costs};
-use super::check::life::Planner;
-use super::check::mix;
+use super::check::Check;
+use super::check::cost::Costs;
+use super::check::omissions::Form;
 use super::check::schedule::{FOLLOWED, Schedule};
 use super::{Estimate, Run};
 use crate::measure::{Metric, Outcome, Pace, Unit};
-use crate::scenario::{
-    Arrivals, CrashReturn, DlqLane, Exhausted, Job, Ordering, PoisonEffect, Scenario, Service, Wait,
-};
+use crate::scenario::{Exhausted, Job, Ordering, Scenario, Service, Wait};
 use crate::units::{SECOND, seconds};
 
 /// The measured time must be this many times as long as whatever its two ends distort.
@@ -31,53 +29,26 @@ pub struct ClosedForm {
 
 /// The closed forms that apply to a run.
 pub fn closed_forms(run: &Run) -> Vec<ClosedForm> {
-    let scenario = &run.scenario;
-    let Scenario { queue, traffic, retry, dlq, .. } = scenario;
-    let is_plain = traffic.script.all().next().is_none()
-        && queue.batch == 1
-        && queue.retention.is_none()
-        && (queue.leases.is_empty() || queue.renew_lease)
-        && retry.budget.is_none()
-        && retry.breaker.is_none()
-        && dlq.replays.is_empty();
-    if !is_plain {
-        return Vec::new();
-    }
-    let (planner, kinds) = (Planner::new(scenario, true), mix::kinds(scenario));
+    let (check, scenario) = (&run.check, &run.scenario);
     let mut forms = Forms { run, list: Vec::new() };
-    let in_line = Line::of(scenario, &kinds);
-    if let Some((method, latency)) = in_line.as_ref().and_then(Line::latency_without_failures) {
+    let queue = SteadyQueue::of(check);
+    if let Some((method, latency)) = queue.as_ref().and_then(SteadyQueue::latency_without_failures)
+    {
         forms.add("baseline_latency_mean_seconds", method, latency);
         if !scenario.has_failures() {
             forms.add("latency_mean_seconds", method, latency);
         }
     }
-    if scenario.has_failures() && fails_by_chance_alone(scenario) {
-        forms.add_costs(&planner, &kinds);
-        if let Some(latency) = in_line.and_then(|line| line.latency_with_retries(&planner)) {
-            forms.add(
-                "latency_mean_seconds",
-                "Pollaczek-Khinchine, with retries as service",
-                latency,
-            );
-        }
+    if scenario.has_failures() && check.is_exact(Form::Costs) {
+        forms.add_costs();
+    }
+    if scenario.has_failures()
+        && check.is_exact(Form::RetryLatency)
+        && let Some(latency) = queue.and_then(|queue| queue.latency_with_retries(check))
+    {
+        forms.add("latency_mean_seconds", "Pollaczek-Khinchine, with retries as service", latency);
     }
     forms.list
-}
-
-/// Whether each message's fate depends on nothing but its own luck.
-fn fails_by_chance_alone(scenario: &Scenario) -> bool {
-    let Scenario { queue, failures, retry, dlq, .. } = scenario;
-    failures.outages.is_empty()
-        && failures.deploys.is_empty()
-        && failures.random_outages.is_none()
-        && failures.not_ready.is_none()
-        && failures.dependency.is_none()
-        && (failures.poison_effect != PoisonEffect::Crash || queue.prefetch == 1)
-        && (dlq.lane == DlqLane::Skip || queue.ordering == Ordering::Concurrent)
-        && retry.max_age.is_none()
-        && retry.max_attempts.is_some()
-        && retry.crash.returns != CrashReturn::Never
 }
 
 struct Forms<'r> {
@@ -105,10 +76,9 @@ impl Forms<'_> {
         self.list.extend(self.run.summary.estimate_by(read).map(form));
     }
 
-    fn add_costs(&mut self, planner: &Planner, kinds: &[Job]) {
-        let scenario = planner.scenario;
-        let costs: Option<Vec<_>> = kinds.iter().map(|kind| Costs::of(planner, kind)).collect();
-        let Some(costs) = costs else { return };
+    fn add_costs(&mut self) {
+        let Run { scenario, check, .. } = self.run;
+        let (Some(costs), Some(poison)) = (&check.costs, check.poison_cost) else { return };
         // Messages that the end cuts off have had only part of their cost.
         let longest = costs.iter().map(|costs| costs.poison.unresolved.max(costs.good.unresolved));
         let is_long = is_long_beside(scenario, longest.fold(0.0, f64::max));
@@ -118,16 +88,13 @@ impl Forms<'_> {
         {
             return;
         }
-        let poison = Cost::blend(
-            mix::poison_parts(kinds).into_iter().zip(costs.iter().map(|costs| costs.poison)),
-        );
         self.add("runs_per_poison", "attempts x tries in each", poison.runs);
         self.add(
             "worker_seconds_per_poison",
             "its runs, sleeps and restarts",
             poison.worker_time(),
         );
-        let cost = Costs::overall(kinds, &costs);
+        let cost = Costs::overall(&check.kinds, costs);
         self.add("handler_runs_per_message", "geometric series, cut at the cap", cost.runs);
         self.add("failed_worker_seconds_per_message", "failed runs x mean length", cost.failed);
         if cost.asleep > 0.0 {
@@ -148,7 +115,7 @@ fn is_long_beside(scenario: &Scenario, time: f64) -> bool {
 }
 
 /// One first-come line with steady Poisson arrivals. Times are in seconds.
-struct Line<'s> {
+struct SteadyQueue<'s> {
     scenario: &'s Scenario,
     kind: &'s Job,
     rate: f64,
@@ -158,29 +125,16 @@ struct Line<'s> {
     variance: f64,
 }
 
-impl<'s> Line<'s> {
-    fn of(scenario: &'s Scenario, kinds: &'s [Job]) -> Option<Self> {
-        let Scenario { queue, traffic, .. } = scenario;
-        let [kind] = kinds else { return None };
+impl<'s> SteadyQueue<'s> {
+    fn of(check: &'s Check) -> Option<Self> {
+        let scenario @ Scenario { queue, traffic, .. } = check.scenario();
+        let kind = check.kinds.first().filter(|_| check.is_exact(Form::BaselineLatency))?;
         let service = kind.service.as_ref()?;
-        let is_steady = scenario.duration.is_some()
-            && traffic.arrivals == Arrivals::Poisson
-            && traffic.count.is_none()
-            && traffic.backlog == 0
-            && traffic.bursts.is_empty()
-            && queue.scales.is_empty()
-            && queue.prefetch == 1
-            && queue.max_in_flight.is_none()
-            && queue.timeout.is_none();
-        let servers = match queue.ordering {
-            Ordering::Concurrent => queue.workers,
-            Ordering::Strict => 1,
-            Ordering::Keyed | Ordering::Partitioned => return None,
-        };
+        let servers = if queue.ordering == Ordering::Strict { 1 } else { queue.workers };
         let (rate, second) = (traffic.rate?.per_second(), SECOND as f64);
         let mean = service.mean() / second + seconds(queue.overhead);
         let variance = service.variance() / (second * second);
-        (is_steady && mean > 0.0).then_some(Self { scenario, kind, rate, servers, mean, variance })
+        (mean > 0.0).then_some(Self { scenario, kind, rate, servers, mean, variance })
     }
 
     /// Whether the line settles, and soon enough for its empty start not to matter.
@@ -212,22 +166,14 @@ impl<'s> Line<'s> {
     }
 
     /// Where a message keeps the one server through its waits, they and its runs are one service.
-    fn latency_with_retries(&self, planner: &Planner) -> Option<f64> {
+    fn latency_with_retries(&self, check: &Check) -> Option<f64> {
         let Scenario { queue, retry, failures, .. } = self.scenario;
         let keeps_server = match retry.wait {
             Wait::Worker => self.servers == 1,
             Wait::Broker => queue.ordering == Ordering::Strict && !retry.overtake,
             Wait::Lease => false,
         };
-        let is_simple = retry.inner_attempts == 1
-            && !retry.backoff.is_random()
-            && failures.poison_effect == PoisonEffect::Error
-            && failures.misjudged == 0.0;
-        if !keeps_server || !is_simple {
-            return None;
-        }
-        let run = self.kind.service.as_ref()?.mean().round() as u64;
-        let Schedule { listed, end, .. } = planner.typical(planner.failing(run));
+        let Schedule { listed, end, .. } = keeps_server.then_some(&check.failing.typical)?;
         let end = seconds(end.filter(|_| listed.len() as u64 <= FOLLOWED)?);
         let (poison, fails) = (self.kind.poison_rate, self.kind.transient_rate);
         // The chance, mean time and number of runs of each way in which a message can end.

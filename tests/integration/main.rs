@@ -9,6 +9,7 @@ mod generated;
 mod guides;
 mod lessons;
 mod life_cycle;
+mod pace;
 mod presets;
 mod recordings;
 mod reference_docs;

@@ -128,7 +128,7 @@ pub(super) fn json(check: &Check, figures: &[Figure], verdict: &[String]) -> Val
     ];
     let closing = [
         ("deleted_on_arrival", json!(check.dlq_stay().is_some_and(|stay| stay.typical == 0.0))),
-        ("keeps_up", json!(bottleneck.map(|demand| demand.load < 1.0))),
+        ("keeps_up", json!(check.keeps_up())),
         ("bottleneck", json!(bottleneck.map(|demand| resource_name(demand.resource)))),
         ("loads", loads.into()),
         ("ranges", ranges.into()),

@@ -6,6 +6,7 @@ use crate::scenario::Exhausted;
 use crate::study::check::Check;
 use crate::study::check::life::Span;
 use crate::study::check::load::Load;
+use crate::study::check::long_run::Outlook;
 use crate::study::check::schedule::Ending;
 use crate::units::{show_count, show_number, show_rate, show_seconds, show_share};
 
@@ -104,20 +105,44 @@ fn pace(check: &Check, load: &Load) -> String {
         demand.resource.name(ordering),
         amount(demand.load, show_share)
     );
-    match (load.first_to_fill(), demand.load < 1.0) {
-        (Some((_, 0.0)), true) => {
-            format!("{now}, but any poison at all stops the queue in the end.")
+    let long_run = check.long_run.expect("a load has a long run");
+    let keys: Vec<_> = check.left_out().iter().map(|key| format!("`{key}`")).collect();
+    let is_full = demand.load >= 1.0;
+    let rest = match (long_run.outlook, load.first_to_fill()) {
+        (Outlook::Unknown, _) if keys.is_empty() => {
+            ", and only `run` can tell whether the queue keeps up".into()
         }
-        (Some((_, 0.0)), false) => format!("{now}: any poison at all stops the queue in the end."),
-        (Some((_, critical)), true) => {
-            format!("{now}; the queue stops keeping up at {} poison.", show_share(critical))
+        (Outlook::Unknown, _) => format!(
+            ", but that leaves out the effect of {}: only `run` can tell whether the queue keeps up",
+            listed(&keys)
+        ),
+        (Outlook::KeepsUp, _) if (long_run.most - demand.load).abs() > 0.01 => format!(
+            ", and in the long run at most {}: the queue keeps up",
+            show_share(long_run.most)
+        ),
+        (Outlook::KeepsUp, Some((_, 0.0))) => {
+            ", but any poison at all stops the queue in the end".into()
         }
-        (Some((_, critical)), false) => {
-            format!("{now}: the queue keeps up only below {} poison.", show_share(critical))
+        (Outlook::KeepsUp, Some((_, critical))) => {
+            format!("; the queue stops keeping up at {} poison", show_share(critical))
         }
-        (None, true) => format!("{now}."),
-        (None, false) => format!("{now}: the queue does not keep up."),
-    }
+        (Outlook::KeepsUp, None) => String::new(),
+        (Outlook::LanesHeld, _) => {
+            ", but dead letters hold their lanes, so the queue does not keep up".into()
+        }
+        (Outlook::RetriesNeverEnd, _) if !is_full => {
+            ", but messages that are never given up pile up, so the queue does not keep up".into()
+        }
+        _ if !is_full => {
+            ", but after a deploy that is never fixed the queue does not keep up".into()
+        }
+        (_, Some((_, 0.0))) => ": any poison at all stops the queue in the end".into(),
+        (_, Some((_, critical))) => {
+            format!(": the queue keeps up only below {} poison", show_share(critical))
+        }
+        (_, None) => ": the queue does not keep up".into(),
+    };
+    format!("{now}{rest}.")
 }
 
 pub(super) fn facts(check: &Check) -> Vec<(String, String)> {

@@ -9,6 +9,7 @@ use crate::report::figures::{listed, show_goal, show_standing};
 use crate::report::names;
 use crate::scenario::{Exhausted, Ordering, Outage};
 use crate::study::check::Check;
+use crate::study::check::long_run::Outlook;
 use crate::study::goals::Standing;
 use crate::study::{Run, outlook};
 use crate::units::{NEVER, show_count, show_duration, show_number, show_seconds, show_share};
@@ -67,7 +68,13 @@ fn pace(run: &Run, check: &Check) -> String {
     let good = mean(run, ARRIVED) - mean(run, POISON_ARRIVED);
     let given_up = mean(run, DEAD_LETTERED_GOOD).max(mean(run, LOST_GOOD));
     let sacrificed = (given_up / good.max(1.0)).min(1.0);
-    let load = outlook::load(check).unwrap_or(0.0);
+    let outlook = check.long_run.map_or(Outlook::Unknown, |it| it.outlook);
+    let (least, most) = check.long_run.map_or((0.0, 0.0), |it| (it.least, it.most));
+    let (load, bound) =
+        if outlook == Outlook::KeepsUp { (most, " or less") } else { (least, " or more") };
+    let shown_load = show_share(load) + if check.left_out().is_empty() { "" } else { bound };
+    let retries = show_seconds(check.retry_seconds());
+    let is_short = outlook::ends_before_retries_settle(check);
     let mut sentence = match pace {
         _ if mean(run, ARRIVED) + mean(run, BACKLOG_AT_WARMUP) == 0.0 => {
             format!("No message arrives in {elapsed}.")
@@ -87,17 +94,24 @@ fn pace(run: &Run, check: &Check) -> String {
         Pace::KeepsUp => format!("The queue keeps up, with workers {busy} busy."),
         Pace::CatchingUp => format!("The queue is still catching up: {left_unrun}."),
         Pace::Settling => format!(
-            "The queue can keep up, at a load of {}, but its backlog is still growing: retries last {}, and {left}. Simulate for longer to see it level off.",
-            show_share(load),
-            show_seconds(outlook::life(check))
+            "The queue can keep up, at a load of {shown_load}, but its backlog is still growing: {}{left}. Simulate for longer to see it level off.",
+            if is_short { format!("retries last {retries}, and ") } else { String::new() }
         ),
-        Pace::Overloaded if load.is_finite() => format!(
-            "The queue does not keep up in the long run: its load rises to {}, which {elapsed} is too short to show.",
-            show_share(load)
-        ),
-        Pace::Overloaded => format!(
-            "The queue does not keep up in the long run: poison is never given up, so its load grows without bound, which {elapsed} is too short to show."
-        ),
+        Pace::Overloaded => {
+            let cause = match outlook {
+                Outlook::LanesHeld => {
+                    "dead letters hold its lanes, until the backlog has no bound".into()
+                }
+                Outlook::RetriesNeverEnd => {
+                    "failing messages are never given up, so its backlog grows without bound".into()
+                }
+                _ if load.is_infinite() => "its load grows without bound".into(),
+                _ => format!("its load rises to {shown_load}"),
+            };
+            format!(
+                "The queue does not keep up in the long run: {cause}, which {elapsed} is too short to show."
+            )
+        }
         Pace::FallsBehind if run.scenario.duration.is_none() => {
             let flow = run.scenario.traffic.flow_end().unwrap_or(0) - run.scenario.warmup;
             format!(
@@ -109,7 +123,8 @@ fn pace(run: &Run, check: &Check) -> String {
             "The queue does not keep up with its retries: new messages are served, but the backlog is still growing, and {left}."
         ),
         Pace::Expiring => format!(
-            "The queue does not keep up: only retention holds the backlog level, and {left_unrun}."
+            "The queue does not keep up: only retention holds the backlog level, by deleting {}, and {left_unrun}.",
+            show_count(mean(run, LOST_RETENTION), "message")
         ),
         Pace::FallsBehind => format!("The queue does not keep up: {left_unrun}."),
         Pace::Stuck => format!("The queue does not keep up: it is stuck. {left_unrun}."),
@@ -117,10 +132,16 @@ fn pace(run: &Run, check: &Check) -> String {
     if !pace.keeps_up() && run.scenario.duration.is_some() {
         sentence += &format!(" Latency reflects only the {elapsed} simulated.");
     }
+    if is_short && outlook == Outlook::Unknown && unfinished > 0.0 {
+        sentence += &format!(" Retries last {retries}, so it takes a longer run to be sure.");
+    }
     let end = run.scenario.duration.unwrap_or(NEVER);
     let ends_late = |outage: &Outage| outage.at < end && outage.at + outage.lasts > end - end / 8;
-    if !pace.keeps_up() && load < 1.0 && run.scenario.failures.outages.iter().any(ends_late) {
+    let may_recover = !pace.keeps_up() && check.keeps_up() != Some(false);
+    if may_recover && run.scenario.failures.outages.iter().any(ends_late) {
         sentence += " It ends during an outage, or just after one; lengthen the duration to see whether it recovers.";
+    } else if may_recover && outlook == Outlook::KeepsUp && outlook::has_long_run(check) {
+        sentence += &format!(" At a load of {shown_load}, it recovers in the end.");
     }
     let others =
         outcomes.iter().filter(|outcome| outcome.pace.keeps_up() != pace.keeps_up()).count();

@@ -3,7 +3,7 @@
 use super::life::Planner;
 use super::mix;
 use super::schedule::{Attempt, FOLLOWED, Schedule};
-use crate::scenario::{Job, Scenario};
+use crate::scenario::{CrashCount, CrashReturn, Job, Scenario, Wait};
 use crate::units::{Nanos, SECOND, seconds};
 
 /// Means over messages. Times are in seconds; infinity stands for a cost that never stops.
@@ -24,7 +24,7 @@ pub(crate) struct Cost {
 }
 
 /// A product in which none of something endless is nothing.
-fn times(weight: f64, figure: f64) -> f64 {
+pub(super) fn times(weight: f64, figure: f64) -> f64 {
     if weight == 0.0 || figure == 0.0 { 0.0 } else { weight * figure }
 }
 
@@ -87,7 +87,7 @@ fn overhead(scenario: &Scenario, is_rerun: bool) -> f64 {
     seconds(scenario.queue.overhead) / if is_rerun { 1.0 } else { f64::from(scenario.queue.batch) }
 }
 
-fn always_failing(scenario: &Scenario, schedule: &Schedule) -> Cost {
+pub(super) fn always_failing(scenario: &Scenario, schedule: &Schedule) -> Cost {
     let (manner, made) = (schedule.manner, schedule.last().number);
     // Waits that keep growing leave a century with few attempts, and so with a bounded cost.
     let is_endless = schedule.end.is_none() && made > FOLLOWED;
@@ -112,11 +112,22 @@ fn always_failing(scenario: &Scenario, schedule: &Schedule) -> Cost {
         },
         restarting: times(attempts, restart),
         unresolved,
-        in_lane: match scenario.retry.overtake {
-            true => seconds(schedule.listed[0].failed_at),
-            false => unresolved,
-        },
+        in_lane: leaves_lane(scenario, schedule).map_or(unresolved, seconds),
         given_up: f64::from(schedule.end.is_some()),
+    }
+}
+
+/// When a failing message lets the rest of its lane overtake it, if it does.
+fn leaves_lane(scenario: &Scenario, schedule: &Schedule) -> Option<Nanos> {
+    let (retry, first) = (&scenario.retry, &schedule.listed[0]);
+    let awaits_lease = retry.wait == Wait::Lease || retry.crash.returns == CrashReturn::Lease;
+    match schedule.manner.crashes {
+        _ if !retry.overtake => None,
+        false => Some(first.end.min(first.failed_at)),
+        // A crash that is neither counted nor waited out is no failure to the broker.
+        true => {
+            (awaits_lease || retry.crash.count == CrashCount::Attempt).then_some(first.failed_at)
+        }
     }
 }
 
@@ -148,7 +159,7 @@ fn good(scenario: &Scenario, kind: &Job, schedule: &Schedule) -> Option<Cost> {
         let unresolved = working + fails * (seconds(next) - seconds(attempt.end));
         let in_lane = match (scenario.retry.overtake, attempt.number) {
             (false, _) => unresolved,
-            (true, 1) => working + fails * (seconds(attempt.failed_at) - seconds(attempt.end)),
+            (true, 1) => working,
             (true, _) => 0.0,
         };
         let (asleep, given_up) = (fails * seconds(attempt.asleep), runs * misjudged);

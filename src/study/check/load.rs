@@ -19,13 +19,25 @@ pub(crate) enum Resource {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Demand {
     pub resource: Resource,
-    /// The share of it that is needed. From 1 up, the queue does not keep up.
+    /// The share of it that is needed. The formula leaves out some mechanisms.
     pub load: f64,
     pub load_without_poison: f64,
     /// The rise in the load from no poison to nothing but poison.
     pub slope: f64,
     /// The poison rate at which `load` reaches 1; `None` if none does, or if it does without any.
     pub critical_poison_rate: Option<f64>,
+    supply: Supply,
+}
+
+impl Demand {
+    /// The load if every message had this cost.
+    pub(super) fn load_of(&self, cost: &Cost) -> f64 {
+        load_on(self.supply, cost)
+    }
+}
+
+fn load_on((_, scale, used): Supply, cost: &Cost) -> f64 {
+    if used(cost) > 0.0 { scale * used(cost) } else { 0.0 }
 }
 
 #[derive(Clone, Debug)]
@@ -60,11 +72,12 @@ impl Load {
         let poison = blend(mix::poison_parts(kinds), |costs| costs.poison);
         let replaced = blend(mix::poison_parts(kinds), |costs| costs.good);
         let workers = has_workers.then(|| mix::final_workers(scenario));
-        let demand = |(resource, scale, used): Supply| {
-            let load = |cost: &Cost| if used(cost) > 0.0 { scale * used(cost) } else { 0.0 };
+        let demand = |supply: Supply| {
+            let load = |cost: &Cost| load_on(supply, cost);
             let (spare, slope) = (1.0 - load(&healthy), load(&poison) - load(&replaced));
             Demand {
-                resource,
+                resource: supply.0,
+                supply,
                 load: load(&cost),
                 load_without_poison: load(&healthy),
                 slope,

@@ -2,22 +2,27 @@
 
 mod caveats;
 pub(crate) mod cost;
+mod exposure;
 mod hazards;
 mod lengths;
 pub(crate) mod life;
 pub(crate) mod load;
+pub(crate) mod long_run;
 pub(crate) mod mix;
+pub(crate) mod omissions;
 pub(crate) mod schedule;
 mod waits;
 
-use crate::scenario::Fails;
 use crate::scenario::{DlqClock, Exhausted, Job, Outline, Scenario};
 use crate::units::{Nanos, seconds};
 use cost::{Cost, Costs};
+use exposure::{Exposure, NEGLIGIBLE};
 pub(crate) use hazards::EVICTION;
 pub use hazards::Hazard;
 use life::{Life, Planner, Span};
 use load::Load;
+use long_run::{LongRun, Outlook};
+use omissions::{Effect, Form, Omission};
 use schedule::Ending;
 
 /// What [`check`] found. [`of_check`](crate::report::of_check) gives its figures in every format.
@@ -46,6 +51,11 @@ pub struct Check {
     pub(crate) load: Option<Load>,
     /// The load under the deploys that are never fixed, if there are any.
     load_after_deploys: Option<Load>,
+    /// `None` where there is no `load`.
+    pub(crate) long_run: Option<LongRun>,
+    /// The costs of each of `kinds`; `None` if no service time is given.
+    pub(crate) costs: Option<Vec<Costs>>,
+    omissions: Vec<Omission>,
 }
 
 /// Judges a policy at once, from as much of a scenario as is given.
@@ -70,22 +80,38 @@ pub fn check(outline: &Outline) -> Check {
         Cost::blend(mix::good_parts(&kinds).into_iter().zip(costs.iter().map(|costs| costs.good)))
     };
     let has_good = mix::poison_rate(&kinds) < 1.0;
+    let runs_per_poison = unrecognized.runs.mixed(recognized.runs, share);
+    let poison_end = unrecognized.end.mixed(recognized.end, share);
+    let poison = if share == 1.0 { recognized } else { unrecognized };
+    let deployed = mix::after_deploys(scenario, &kinds);
+    let (quiet_load, load_after_deploys) = (load(&kinds), deployed.as_deref().and_then(load));
+    let last_load = load_after_deploys.as_ref().or(quiet_load.as_ref());
+    let exposure = Exposure {
+        scenario,
+        kinds: deployed.as_ref().unwrap_or(&kinds),
+        cost: last_load.map(|load| load.cost).unwrap_or_default(),
+        lives: [&poison, &failing],
+    };
+    let omissions = omissions::of(&exposure);
     let mut check = Check {
+        long_run: last_load.map(|load| LongRun::of(load, &omissions, &exposure)),
+        omissions,
         hazards: Vec::new(),
         caveats: Vec::new(),
         outline: outline.clone(),
         run,
-        runs_per_poison: unrecognized.runs.mixed(recognized.runs, share),
-        poison_end: unrecognized.end.mixed(recognized.end, share),
-        poison: if share == 1.0 { recognized } else { unrecognized },
+        runs_per_poison,
+        poison_end,
+        poison,
         poison_cost: costs.as_ref().map(|costs| {
             Cost::blend(poison_parts.into_iter().zip(costs.iter().map(|costs| costs.poison)))
         }),
         outage_survived: planner.outage_survived(&failing).filter(|_| !always_times_out),
         failing,
         good_given_up: costs.as_ref().filter(|_| has_good).map(|costs| good(costs).given_up),
-        load: load(&kinds),
-        load_after_deploys: mix::after_deploys(scenario, &kinds).and_then(|kinds| load(&kinds)),
+        load: quiet_load,
+        load_after_deploys,
+        costs,
         kinds,
     };
     check.hazards = hazards::of(&check);
@@ -101,6 +127,33 @@ impl Check {
 
     pub(crate) fn scenario(&self) -> &Scenario {
         &self.outline.scenario
+    }
+
+    /// Whether the queue keeps up in the long run; `None` if only a simulation can tell.
+    pub fn keeps_up(&self) -> Option<bool> {
+        let outlook = self.long_run?.outlook;
+        (outlook != Outlook::Unknown).then_some(outlook == Outlook::KeepsUp)
+    }
+
+    /// The keys of the mechanisms that can move the load in the long run. With none it is exact.
+    pub(crate) fn left_out(&self) -> Vec<&'static str> {
+        let lasts = |it: &&Omission| !matches!(it.effect, Effect::Nothing | Effect::Passes);
+        self.omissions.iter().filter(lasts).map(|it| it.key).collect()
+    }
+
+    /// Whether something that happens once, such as a burst, can leave a backlog behind.
+    pub(crate) fn has_passing_event(&self) -> bool {
+        self.omissions.iter().any(|omission| omission.effect == Effect::Passes)
+    }
+
+    /// Whether a closed form allows for every mechanism that the scenario has.
+    pub(crate) fn is_exact(&self, form: Form) -> bool {
+        self.omissions.iter().all(|omission| !omission.spoils.contains(&form))
+    }
+
+    /// Seconds for which a message that keeps failing is retried.
+    pub(crate) fn retry_seconds(&self) -> f64 {
+        self.poison.end.typical.max(self.failing.end.typical)
     }
 
     /// Whether it found the hazard with this code.
@@ -123,9 +176,7 @@ impl Check {
 
     /// Whether anything makes an attempt of a good message fail.
     pub(crate) fn good_can_fail(&self) -> bool {
-        /// Every distribution with a tail has some runs beyond any limit.
-        const NEGLIGIBLE: f64 = 1e-6;
-        let scenario @ Scenario { queue, failures, traffic, .. } = self.scenario();
+        let queue = &self.scenario().queue;
         let leases = queue.leases.iter().copied().filter(|_| !queue.renew_lease);
         let limit = leases.chain(queue.timeout).min();
         let fails = |kind: &Job| {
@@ -134,11 +185,7 @@ impl Check {
                     .is_some_and(|(service, limit)| service.share_over(limit as f64) > NEGLIGIBLE)
         };
         self.kinds.iter().any(fails)
-            || traffic.script.all().any(|row| matches!(row.fails, Some(Fails::First(1..))))
-            || failures.outages.iter().any(|outage| outage.at < scenario.arrivals_end())
-            || failures.random_outages.is_some()
-            || failures.not_ready.is_some()
-            || failures.dependency.is_some()
+            || !self.is_exact(Form::OwnFailures)
             || self.has_uncounted_failures()
     }
 

@@ -2,6 +2,7 @@
 
 mod checker;
 mod generator;
+mod pace;
 mod reference;
 mod unused;
 

@@ -1,0 +1,124 @@
+//! How much of the traffic is exposed to each thing that the load leaves out.
+
+use super::cost::Cost;
+use super::life::Life;
+use super::mix;
+use crate::scenario::{CrashReturn, Fails, Job, Ordering, PoisonEffect, Scenario, Wait};
+
+/// A share of the messages that counts as none. Every tail has some runs beyond any limit.
+pub(super) const NEGLIGIBLE: f64 = 1e-6;
+/// Under this load a dependency stays within its capacity, chance peaks included.
+const LIGHT_LOAD: f64 = 0.25;
+
+/// A scenario as it is in the long run. The shares that it gives err on the high side.
+pub(super) struct Exposure<'a> {
+    pub scenario: &'a Scenario,
+    pub kinds: &'a [Job],
+    /// The mean over all messages.
+    pub cost: Cost,
+    /// Of poison, and of a good message whose runs all fail.
+    pub lives: [&'a Life; 2],
+}
+
+impl Exposure<'_> {
+    /// The largest of some share among the kinds of message.
+    fn worst(&self, share: impl Fn(&Job) -> Option<f64>) -> f64 {
+        self.kinds.iter().filter_map(share).fold(0.0, f64::max)
+    }
+
+    fn runs_over(&self, nanos: f64) -> f64 {
+        self.worst(|kind| Some(kind.service.as_ref()?.share_over(nanos)))
+    }
+
+    /// Seconds for which any message is retried.
+    pub fn longest_life(&self) -> f64 {
+        self.lives[0].end.most.max(self.lives[1].end.most)
+    }
+
+    /// Whether a failed message keeps its lane.
+    pub fn keeps_order(&self) -> bool {
+        self.scenario.queue.ordering != Ordering::Concurrent && !self.scenario.retry.overtake
+    }
+
+    /// Whether a message that waits to retry keeps others waiting.
+    pub fn waits_block(&self) -> bool {
+        let Scenario { queue, retry, .. } = self.scenario;
+        retry.wait == Wait::Worker || self.keeps_order() || queue.max_in_flight.is_some()
+    }
+
+    /// Whether a lane's worker can be busy with a message from outside that lane.
+    pub fn lanes_share_workers(&self) -> bool {
+        let Scenario { queue, retry, .. } = self.scenario;
+        let has_more_lanes = match queue.ordering {
+            Ordering::Partitioned => queue.partitions() > mix::final_workers(self.scenario),
+            other => other == Ordering::Keyed,
+        };
+        has_more_lanes || (retry.overtake && queue.ordering != Ordering::Concurrent)
+    }
+
+    /// The most messages that a worker holds. One lane leaves nothing to prefetch.
+    pub fn in_hand(&self) -> f64 {
+        let queue = &self.scenario.queue;
+        let is_one_lane = queue.ordering == Ordering::Strict && self.keeps_order();
+        queue.batch.max(if is_one_lane { 1 } else { queue.prefetch }).into()
+    }
+
+    /// The share of messages that crash their worker.
+    pub fn crashing(&self) -> f64 {
+        let crashes = self.scenario.failures.poison_effect == PoisonEffect::Crash;
+        if crashes { mix::poison_rate(self.kinds) } else { 0.0 }
+    }
+
+    /// Whether retries could bring the dependency near its capacity.
+    pub fn may_overload_dependency(&self) -> bool {
+        let Scenario { traffic, failures, .. } = self.scenario;
+        let most_runs = self.lives[0].runs.most.max(self.lives[1].runs.most);
+        (failures.dependency.zip(mix::rate(traffic)))
+            .is_some_and(|(it, rate)| rate * most_runs > LIGHT_LOAD * it.capacity.per_second())
+    }
+
+    /// The share of recorded traffic that fails a set number of times.
+    pub fn scripted_to_fail(&self) -> f64 {
+        let traffic = &self.scenario.traffic;
+        let rows = || traffic.script.all().filter(|_| !traffic.has_generated());
+        let failing = rows().filter(|row| matches!(row.fails, Some(Fails::First(1..))));
+        failing.count() as f64 / rows().count().max(1) as f64
+    }
+
+    /// The share of messages with a run that fails.
+    fn with_failed_run(&self) -> f64 {
+        let Scenario { queue, failures, .. } = self.scenario;
+        mix::poison_rate(self.kinds)
+            + self.worst(|kind| Some(kind.transient_rate))
+            + queue.timeout.map_or(0.0, |timeout| self.runs_over(timeout as f64))
+            + failures.not_ready.map_or(0.0, |not_ready| not_ready.share)
+            + failures.random_outages.map_or(0.0, |it| it.lasts as f64 / it.every as f64)
+            + self.scripted_to_fail()
+            + f64::from(self.may_overload_dependency())
+    }
+
+    /// The share of messages that a worker holds for longer than their lease, behind slow runs or
+    /// behind a failing message. If it is renewed, that matters only to those that wait for its end.
+    pub fn outlasting_lease(&self) -> f64 {
+        let Scenario { queue, retry, .. } = self.scenario;
+        let awaits_end = retry.wait == Wait::Lease || retry.crash.returns == CrashReturn::Lease;
+        let lease = queue.leases.iter().min().filter(|_| !queue.renew_lease || awaits_end);
+        let Some(&lease) = lease else { return 0.0 };
+        let per_message = lease.saturating_sub(queue.overhead) as f64 / self.in_hand();
+        let per_run = per_message / f64::from(retry.inner_attempts);
+        let times_out_first = queue.timeout.is_some_and(|timeout| timeout as f64 <= per_run);
+        let slow = if times_out_first { 0.0 } else { self.runs_over(per_run) };
+        let failure_is_slow =
+            self.lives.iter().flat_map(|it| [&it.typical, &it.longest]).any(|it| {
+                let held =
+                    if retry.wait == Wait::Worker { it.last().until } else { it.listed[0].end };
+                held as f64 > per_message
+            });
+        self.in_hand() * (slow + if failure_is_slow { self.with_failed_run() } else { 0.0 })
+    }
+
+    /// The share of messages with an attempt that fails.
+    pub fn failing(&self) -> f64 {
+        self.with_failed_run() + self.outlasting_lease()
+    }
+}

@@ -1,0 +1,215 @@
+//! What the closed forms leave out of a scenario, and how far that can put them off.
+//!
+//! The model's structs are taken apart here with no `..`, so a new field does not compile until it
+//! has a row or an `_`. An `_` says that the forms allow for the field, that another field's row
+//! covers it, or that it has no effect on the queue. A row with `ALL` and `UNBOUNDED` is always safe.
+
+use super::exposure::{Exposure, NEGLIGIBLE};
+use super::schedule::Ending;
+use crate::scenario::{self, *};
+use crate::units::{NEVER, Nanos, seconds};
+use Effect::{Crowds, Disturbs, Fails, HoldsLanes, Idles, NeverEnds, Nothing, Passes, Sheds};
+
+/// A result that is worked out with no simulation, apart from the load.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Form {
+    /// Runs, worker time and dead letters per message.
+    Costs,
+    /// The mean latency when nothing fails.
+    BaselineLatency,
+    /// The mean latency, with a message's retries taken as part of its service.
+    RetryLatency,
+    /// That a good message fails only by its own transient rate or length of run.
+    OwnFailures,
+}
+
+const ALL: &[Form] = &[Form::Costs, Form::BaselineLatency, Form::RetryLatency, Form::OwnFailures];
+const FIGURES: &[Form] = &[Form::Costs, Form::BaselineLatency, Form::RetryLatency];
+const LATENCY: &[Form] = &[Form::BaselineLatency, Form::RetryLatency];
+const FAILURES: &[Form] = &[Form::Costs, Form::RetryLatency];
+const GOOD_FAILURES: &[Form] = &[Form::Costs, Form::RetryLatency, Form::OwnFailures];
+const RETRY_LATENCY: &[Form] = &[Form::RetryLatency];
+
+/// What a mechanism can do to the load in the long run.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Effect {
+    Nothing,
+    /// It happens once, so it moves the backlog for a while but not the load.
+    Passes,
+    /// This share of the messages may fail every attempt.
+    Fails(f64),
+    /// This share of the messages may fail every attempt, or be given up with no run.
+    Disturbs(f64),
+    /// Retries may be cut short, down to one run for each message.
+    Sheds,
+    /// The queue may stand still for this share of the time.
+    Idles(f64),
+    /// A message may keep its lane or place in flight while it waits for a worker that holds this many.
+    Crowds(f64),
+    /// Dead letters hold their lanes for at least this many seconds per message.
+    HoldsLanes(f64),
+    /// Some messages are never resolved, so they pile up whatever the load.
+    NeverEnds,
+}
+
+/// The load may be any higher.
+const MAY_STALL: Effect = Idles(f64::INFINITY);
+/// The load may be any higher or lower.
+const UNBOUNDED: Effect = Disturbs(f64::INFINITY);
+/// A limit on age that is this many times the time in question is met only in a long line.
+const FAR: f64 = 100.0;
+
+/// A mechanism that a scenario has, and that some closed form leaves out.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Omission {
+    /// The key that turns it on.
+    pub key: &'static str,
+    /// The forms that are not exact with it.
+    pub spoils: &'static [Form],
+    pub effect: Effect,
+}
+
+/// The key, whether the scenario has the mechanism, the forms that it spoils, and its effect.
+type Row = (&'static str, bool, &'static [Form], Effect);
+
+#[rustfmt::skip]
+pub(super) fn of(exposure: &Exposure) -> Vec<Omission> {
+    let Scenario {
+        traffic, queue, failures, retry, dlq, handler: Handler { partial_effects: _, dedupe: _ },
+        jobs, duration: _, warmup: _, baseline: _, seed: _, replications: _, title: _, goals: _, notes: _,
+    } = exposure.scenario;
+    for Job { name: _, share: _, service: _, poison_rate: _, transient_rate: _ } in jobs {}
+    let effects = exposure.scenario.effects();
+    let rows = [of_traffic(traffic, exposure), of_queue(queue, exposure), of_failures(failures, exposure), of_policy(retry, dlq, exposure)];
+    let omission = |(key, applies, spoils, effect): Row| {
+        let is_negligible = matches!(effect, Fails(..=NEGLIGIBLE) | Disturbs(..=NEGLIGIBLE));
+        let effect = when(!is_negligible, effect);
+        (applies && effects.why_unused(key).is_none()).then_some(Omission { key, spoils, effect })
+    };
+    rows.into_iter().flatten().filter_map(omission).collect()
+}
+
+fn when(applies: bool, effect: Effect) -> Effect {
+    if applies { effect } else { Nothing }
+}
+
+/// Whether any of these times is before the end of the run.
+fn any_starts(exposure: &Exposure, mut times: impl Iterator<Item = Nanos>) -> bool {
+    times.any(|at| at < exposure.scenario.duration.unwrap_or(NEVER))
+}
+
+#[rustfmt::skip]
+fn of_traffic(traffic: &Traffic, exposure: &Exposure) -> Vec<Row> {
+    let Traffic { rate, arrivals, count, until, backlog, script, buckets, bursts, keys: _, key_skew: _ } = traffic;
+    let is_steady = rate.is_some() && buckets.is_none() && count.is_none() && until.is_none();
+    let has_script = any_starts(exposure, script.all().map(|row| row.at));
+    let scripts_failures = script.all().any(|row| matches!(row.fails, Some(scenario::Fails::First(1..))));
+    // A single message that is added to a flow may block it for ever.
+    let added = if exposure.longest_life().is_finite() { Passes } else { MAY_STALL };
+    vec![
+        ("traffic.rate", !is_steady || *arrivals != Arrivals::Poisson, LATENCY, Nothing),
+        ("traffic.backlog", *backlog > 0, LATENCY, Passes),
+        ("[[burst]]", any_starts(exposure, bursts.iter().map(|it| it.at)), LATENCY, Passes),
+        ("[[job]]", exposure.kinds.len() > 1, LATENCY, Nothing),
+        ("[[message]]", has_script, FIGURES, when(traffic.has_generated(), added)),
+        ("fails", scripts_failures, ALL, Fails(exposure.scripted_to_fail())),
+    ]
+}
+
+#[rustfmt::skip]
+fn of_queue(queue: &Queue, exposure: &Exposure) -> Vec<Row> {
+    let Queue {
+        ordering, overhead, leases, renew_lease, prefetch, batch, batch_failure, max_in_flight, retention, timeout, scales,
+        workers: _, partitions: _, dispatch: _, restart: _,
+    } = queue;
+    let (in_hand, outlasting, failing) = (exposure.in_hand(), exposure.outlasting_lease(), exposure.failing());
+    let has_lanes = *ordering != Ordering::Concurrent;
+    let charged_per_failure = f64::from(*batch) * match batch_failure {
+        BatchFailure::One if !exposure.keeps_order() && *overhead == 0 => 0.0,
+        BatchFailure::One | BatchFailure::Rest | BatchFailure::All => 1.0,
+        // The batch, its half, its quarter and so on add up to two batches.
+        BatchFailure::Bisect => 2.0,
+    };
+    // A message waits for a worker if it is handed back or prefetched, or if it loses its own.
+    let lines_up = (exposure.scenario.retry.wait != Wait::Worker && failing > NEGLIGIBLE) || in_hand > 1.0;
+    let (loses_worker, shares) = (exposure.crashing() + outlasting > NEGLIGIBLE, exposure.lanes_share_workers());
+    // A partition has no other worker to go to, so it loses nothing by being prefetched.
+    let lane_hand = if shares && *ordering != Ordering::Partitioned { in_hand } else { 1.0 };
+    // Retention keeps the backlog level at any load, but then the queue is not keeping up.
+    let turn = exposure.cost.worker_time().max(if has_lanes { exposure.cost.in_lane } else { 0.0 });
+    vec![
+        ("queue.ordering", matches!(ordering, Ordering::Keyed | Ordering::Partitioned), LATENCY, Nothing),
+        ("queue.ordering", has_lanes && (loses_worker || (shares && lines_up)), &[], Crowds(lane_hand)),
+        ("queue.max_in_flight", max_in_flight.is_some(), LATENCY, when(loses_worker || shares || lines_up, Crowds(in_hand))),
+        ("queue.prefetch", *prefetch > 1, LATENCY, Nothing),
+        ("queue.batch", *batch > 1, FIGURES, Disturbs(charged_per_failure * failing)),
+        ("queue.lease", !leases.is_empty() && (!renew_lease || outlasting > NEGLIGIBLE), FAILURES, Disturbs(outlasting)),
+        ("queue.timeout", timeout.is_some(), LATENCY, Nothing),
+        ("queue.retention", retention.is_some(), FIGURES, when(retention.is_some_and(|age| seconds(age) < FAR * turn), MAY_STALL)),
+        ("[[scale]]", any_starts(exposure, scales.iter().map(|it| it.at)), LATENCY, Passes),
+    ]
+}
+
+#[rustfmt::skip]
+fn of_failures(failures: &Failures, exposure: &Exposure) -> Vec<Row> {
+    let Failures { outages, random_outages, deploys, not_ready, poison_effect, misjudged, dependency, recognized: _ } = failures;
+    let outage_times = outages.iter().map(|&Outage { at, lasts: _, fail_rate: _, job: _ }| at);
+    let deploy_times = deploys.iter().map(|&Deploy { at, poison_rate: _, ramp: _, job: _, fixed_at: _ }| at);
+    // After an outage, the last wait that began in it has yet to end. A budget also has to refill.
+    let last_wait = if exposure.waits_block() { exposure.lives[1].longest.longest_gap } else { 0 };
+    let outage = random_outages.map_or(Nothing, |RandomOutages { every, lasts }| match exposure.scenario.retry.budget {
+        None => Idles((seconds(lasts) + seconds(last_wait)) / seconds(every)),
+        Some(_) => Fails(1.0),
+    });
+    let unready = not_ready.map_or(0.0, |NotReady { share, until_age: _ }| share);
+    let overloads = exposure.may_overload_dependency();
+    let neighbours = (exposure.in_hand() - 1.0) * exposure.crashing();
+    vec![
+        ("[[outage]]", any_starts(exposure, outage_times), GOOD_FAILURES, Passes),
+        ("[[deploy]]", any_starts(exposure, deploy_times), FAILURES, Passes),
+        ("failures.outages", random_outages.is_some(), GOOD_FAILURES, outage),
+        ("failures.not_ready", not_ready.is_some(), GOOD_FAILURES, Fails(unready)),
+        ("dependency", dependency.is_some(), GOOD_FAILURES, when(overloads, Fails(1.0))),
+        ("failures.misjudged", *misjudged > 0.0, RETRY_LATENCY, when(random_outages.is_some() || overloads, Sheds)),
+        ("failures.poison_effect", *poison_effect != PoisonEffect::Error, RETRY_LATENCY, Nothing),
+        ("failures.poison_effect", neighbours > 0.0, FAILURES, Disturbs(neighbours)),
+    ]
+}
+
+#[rustfmt::skip]
+fn of_policy(retry: &Retry, dlq: &Dlq, exposure: &Exposure) -> Vec<Row> {
+    let Retry {
+        max_attempts, backoff, max_age, inner_attempts, budget, breaker, exhausted, crash: CrashRule { returns, count: _, max: _ },
+        wait: _, requeue: _, wait_after_last: _, backoff_after_lease: _, look_ahead: _, overtake: _,
+    } = retry;
+    let Backoff { growth: _, jitter: _, max: _, step: _ } = backoff;
+    let Dlq { retention, clock, replays, lane, max_depth: _, alert: _ } = dlq;
+    let Exposure { scenario, cost, lives, .. } = exposure;
+    let lane_acts = scenario.queue.ordering != Ordering::Concurrent && *exhausted == Exhausted::DeadLetter && scenario.has_failures();
+    let reaches_dlq = lives.iter().all(|life| matches!(life.typical.ending, Ending::Cap | Ending::Age | Ending::Recognized));
+    // Replays come to an end, and dead letters do not. A stay counted from arrival may be used up.
+    let stay = retention.map_or(f64::INFINITY, |stay| if *clock == DlqClock::Arrival { 0.0 } else { seconds(stay) });
+    let behind_dead_letter = when(lane_acts, match lane {
+        DlqLane::Skip => Nothing,
+        DlqLane::Hold => HoldsLanes(if reaches_dlq && cost.given_up > NEGLIGIBLE { cost.given_up * stay } else { 0.0 }),
+        DlqLane::Divert => UNBOUNDED,
+    });
+    // An ended lease uses up an attempt where a crash may not, and a diverted lane runs nothing.
+    let may_end = (max_attempts.is_some() && exposure.outlasting_lease() > NEGLIGIBLE) || behind_dead_letter == UNBOUNDED;
+    let ages_out = max_age.is_some_and(|age| seconds(age) < FAR * exposure.longest_life());
+    // First attempts earn the tokens, so fewer are earned if retries hold them back, or if too many come at once to be saved.
+    let starves = budget.is_some_and(|Budget { burst, ratio: _, min_rate: _ }| exposure.waits_block() || exposure.in_hand() > burst.into());
+    let fails = exposure.failing() > NEGLIGIBLE;
+    vec![
+        ("retry.max_attempts", max_attempts.is_none(), FAILURES, Nothing),
+        ("retry.max_attempts", cost.unresolved.is_infinite(), FAILURES, if may_end { UNBOUNDED } else { NeverEnds }),
+        ("retry.max_age", max_age.is_some(), FAILURES, when(ages_out && fails, Sheds)),
+        ("retry.backoff.jitter", backoff.is_random(), RETRY_LATENCY, Nothing),
+        ("retry.inner_attempts", *inner_attempts > 1, RETRY_LATENCY, Nothing),
+        ("retry.crash.returns", *returns == CrashReturn::Never, FAILURES, Nothing),
+        ("retry.budget", budget.is_some(), FAILURES, when(starves && fails, MAY_STALL)),
+        ("retry.breaker", breaker.is_some(), FAILURES, when(fails, MAY_STALL)),
+        ("dlq.lane", behind_dead_letter != Nothing, FAILURES, behind_dead_letter),
+        ("[[replay]]", any_starts(exposure, replays.iter().map(|it| it.at)), FAILURES, Passes),
+    ]
+}

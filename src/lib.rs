@@ -21,7 +21,8 @@
 //! ```
 //!
 //! [`Draft`] overrides keys before a scenario is checked. The modules build on each other in this
-//! order: [`scenario`], [`engine`], [`measure`], [`study`], [`report`], [`lesson`].
+//! order: [`text`] and [`units`], [`scenario`], [`engine`], [`measure`], [`study`], [`report`],
+//! [`lesson`].
 
 pub mod engine;
 pub mod lesson;

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use retrysim::text;
 
 use super::answer::{Answer, Failure, print};
-use crate::serve::{self, Source};
+use crate::serve::{self, ScenarioText};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -33,14 +33,14 @@ pub fn execute(args: Args) -> Answer {
 }
 
 /// A file with a mistake still opens, since the page is a good place to mend it.
-fn read(path: &Path) -> Result<Source, Failure> {
+fn read(path: &Path) -> Result<ScenarioText, Failure> {
     let mut bytes = Vec::new();
     // UTF-16 takes two bytes where UTF-8 takes one.
     let enough = 2 * serve::SCENARIO_BYTES as u64 + 4;
     File::open(path)
         .and_then(|file| file.take(enough).read_to_end(&mut bytes))
         .map_err(|error| Failure::new(format!("cannot read {}: {error}", path.display())))?;
-    let source = Source {
+    let source = ScenarioText {
         name: path.file_stem().unwrap_or_default().to_string_lossy().into(),
         text: text::decode(&bytes).replace("\r\n", "\n"),
     };

@@ -19,7 +19,7 @@ mod trial;
 pub use dice::CLASSIC_SEED;
 pub use exercise::{Exercise, Formula, Question, TOLERANCE};
 pub use handout::{Handout, Lesson, MOST_HANDOUTS};
-pub use reading::{Place, Reading};
+pub use reading::{PrintedIn, Reading};
 
 /// Every lesson, in order.
 pub fn all() -> &'static [Lesson] {

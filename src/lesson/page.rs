@@ -4,7 +4,7 @@ use maud::{Markup, PreEscaped, html};
 
 use super::exercise::{Formula, Question, TOLERANCE};
 use super::handout::{Handout, Lesson};
-use super::reading::{Place, Reading};
+use super::reading::{PrintedIn, Reading};
 use crate::report::File;
 use crate::report::chart::{Chart, ChartError};
 use crate::units::{show_number, show_seconds};
@@ -128,12 +128,12 @@ fn check(handout: &Handout, options: &[String]) -> Markup {
 
 fn where_to_look(reading: Reading) -> String {
     let phrase = reading.phrase.replace('_', "___");
-    let place = match reading.place {
-        Place::Verdict => "In the sentences at the top:".into(),
-        Place::Line(label) => format!("On the line “{label}”:"),
+    let place = match reading.printed_in {
+        PrintedIn::Verdict => "In the sentences at the top:".into(),
+        PrintedIn::Line(label) => format!("On the line “{label}”:"),
         // Naming the row would give the answer away.
-        Place::JobRow(_) => "In the table by job type, in your type's row, under".into(),
-        Place::Story => "In the message's story, the last".into(),
+        PrintedIn::JobRow(_) => "In the table by job type, in your type's row, under".into(),
+        PrintedIn::Story => "In the message's story, the last".into(),
     };
     let if_absent =
         if reading.absent_at_zero { " If that is not there, write\u{a0}0." } else { "" };

@@ -7,18 +7,18 @@ use crate::units::{show_number, show_seconds, show_share};
 #[derive(Clone, Copy, Debug)]
 pub struct Reading {
     /// The part of the output that holds it.
-    pub place: Place,
+    pub printed_in: PrintedIn,
     /// The words around it, with `_` for the figure.
     pub phrase: &'static str,
     /// Whether the terminal leaves the phrase out when the figure is 0.
     pub absent_at_zero: bool,
-    pub(super) source: Source,
+    pub(super) measured: Measured,
     notation: fn(f64) -> String,
 }
 
 /// A part of the terminal's output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Place {
+pub enum PrintedIn {
     /// The sentences at the top.
     Verdict,
     /// The line with this label.
@@ -30,7 +30,7 @@ pub enum Place {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Source {
+pub(super) enum Measured {
     Metric(&'static Metric),
     FollowedAttempts,
     FollowedLatency,
@@ -42,9 +42,9 @@ impl Reading {
         (self.notation)(value)
     }
 
-    const fn count(metric: &'static Metric, place: Place, phrase: &'static str) -> Self {
-        let source = Source::Metric(metric);
-        Self { place, phrase, absent_at_zero: false, source, notation: show_number }
+    const fn count(metric: &'static Metric, printed_in: PrintedIn, phrase: &'static str) -> Self {
+        let measured = Measured::Metric(metric);
+        Self { printed_in, phrase, absent_at_zero: false, measured, notation: show_number }
     }
 
     const fn shown_by(self, notation: fn(f64) -> String) -> Self {
@@ -55,8 +55,8 @@ impl Reading {
         Self { absent_at_zero: true, ..self }
     }
 
-    const fn of_followed(source: Source, phrase: &'static str) -> Self {
-        Self { place: Story, phrase, absent_at_zero: false, source, notation: show_number }
+    const fn of_followed(measured: Measured, phrase: &'static str) -> Self {
+        Self { printed_in: Story, phrase, absent_at_zero: false, measured, notation: show_number }
     }
 
     pub(super) const fn dead_letters_of(job: &'static str) -> Self {
@@ -64,7 +64,7 @@ impl Reading {
     }
 }
 
-use Place::*;
+use PrintedIn::*;
 
 pub(super) const COMPLETED: Reading =
     Reading::count(metrics::COMPLETED, Line("Messages"), "_ completed");
@@ -99,7 +99,7 @@ pub(super) const REPEATED_EFFECTS: Reading =
     Reading::count(metrics::DUPLICATE_EFFECTS, Verdict, "_ side effects are applied again")
         .absent_at_zero();
 pub(super) const LAST_ATTEMPT: Reading =
-    Reading::of_followed(Source::FollowedAttempts, "attempt _ begins");
+    Reading::of_followed(Measured::FollowedAttempts, "attempt _ begins");
 pub(super) const FOLLOWED_LATENCY: Reading =
-    Reading::of_followed(Source::FollowedLatency, "completed, _ after it arrived")
+    Reading::of_followed(Measured::FollowedLatency, "completed, _ after it arrived")
         .shown_by(show_seconds);

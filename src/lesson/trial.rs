@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::exercise::{Formula, Question};
-use super::reading::{Place, Reading, Source};
+use super::reading::{Measured, PrintedIn, Reading};
 use crate::engine::Event;
 use crate::measure::{Bucket, Metric};
 use crate::report::chart::{
@@ -65,11 +65,11 @@ impl Bench {
 impl Trial {
     /// The figure, or NaN if the run has none.
     pub fn read(&self, reading: Reading) -> f64 {
-        let value = match (reading.source, reading.place) {
-            (Source::Metric(metric), Place::JobRow(job)) => self.of_job(metric, job),
-            (Source::Metric(metric), _) => self.run.summary.mean(metric),
-            (Source::FollowedAttempts, _) => self.followed_attempts,
-            (Source::FollowedLatency, _) => self.followed_latency,
+        let value = match (reading.measured, reading.printed_in) {
+            (Measured::Metric(metric), PrintedIn::JobRow(job)) => self.of_job(metric, job),
+            (Measured::Metric(metric), _) => self.run.summary.mean(metric),
+            (Measured::FollowedAttempts, _) => self.followed_attempts,
+            (Measured::FollowedLatency, _) => self.followed_latency,
         };
         value.unwrap_or(f64::NAN)
     }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::edit;
 use super::refusal::Refusal;
-use super::source::Source;
+use super::scenario_text::ScenarioText;
 
 #[derive(Default, Serialize)]
 struct Control {
@@ -33,7 +33,7 @@ impl Control {
     }
 }
 
-pub fn read(source: &Source) -> Result<Value, Refusal> {
+pub fn read(source: &ScenarioText) -> Result<Value, Refusal> {
     let draft = source.draft()?;
     let settings = draft.check()?.settings();
     let (kind, base) = (settings.backoff_kind, settings.backoff_base.map(write_duration));
@@ -69,7 +69,7 @@ pub fn read(source: &Source) -> Result<Value, Refusal> {
 }
 
 /// A key that a `[broker]` setting already gives is refused, even with the same value.
-fn can_write(source: &Source, name: &str, value: &str) -> bool {
+fn can_write(source: &ScenarioText, name: &str, value: &str) -> bool {
     // Not every kind that can be shown can be written, but this one always can.
     let value = if name == "backoff_kind" { "none" } else { value };
     let changes = serde_json::from_value(json!({ name: value })).expect("it names a control");

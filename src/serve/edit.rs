@@ -4,7 +4,7 @@ use serde::Deserialize;
 use toml_edit::{DocumentMut, InlineTable, Item, Table, TableLike, Value};
 
 use super::refusal::Refusal;
-use super::source::Source;
+use super::scenario_text::ScenarioText;
 
 /// The base of a backoff that had none.
 const FIRST_BASE: &str = "1s";
@@ -29,7 +29,7 @@ pub struct Changes {
     pub wait: Option<String>,
 }
 
-pub fn apply(source: Source, changes: &Changes) -> Result<Source, Refusal> {
+pub fn apply(source: ScenarioText, changes: &Changes) -> Result<ScenarioText, Refusal> {
     source.refuse_oversized()?;
     if *changes == Changes::default() {
         return Ok(source);
@@ -56,7 +56,7 @@ pub fn apply(source: Source, changes: &Changes) -> Result<Source, Refusal> {
     if let Some(base) = &changes.backoff_base {
         set_backoff_base(table(&mut document, "retry")?, base)?;
     }
-    Ok(Source { text: document.to_string(), ..source })
+    Ok(ScenarioText { text: document.to_string(), ..source })
 }
 
 /// The table of this name, in whichever way it is written. A missing one is added at the end.

@@ -5,8 +5,8 @@ mod controls;
 mod edit;
 mod guard;
 mod refusal;
+mod scenario_text;
 mod simulate;
-mod source;
 mod turns;
 
 use std::io;
@@ -23,7 +23,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use refusal::Refusal;
-pub use source::{SCENARIO_BYTES, Source};
+pub use refusal::SCENARIO_BYTES;
+pub use scenario_text::ScenarioText;
 use turns::{Ticket, Turns};
 
 /// Room for a scenario in which JSON must escape every character.
@@ -62,7 +63,7 @@ type Shared = State<Arc<Server>>;
 type Posted<T> = Result<Json<T>, JsonRejection>;
 
 /// Serves until the process ends. The page opens on `opening`, or else on a bundled scenario.
-pub fn listen(listener: TcpListener, opening: Option<Source>) -> io::Result<()> {
+pub fn listen(listener: TcpListener, opening: Option<ScenarioText>) -> io::Result<()> {
     let server = Arc::new(Server { catalog: catalog::all(opening), turns: Turns::default() });
     let routes = Router::new()
         .route("/", get(async || page_file(Path("index.html".into())).await))
@@ -95,7 +96,7 @@ async fn page_file(Path(name): Path<String>) -> Result<Response, Refusal> {
 
 #[derive(Deserialize)]
 struct EditRequest {
-    source: Source,
+    source: ScenarioText,
     #[serde(default)]
     changes: edit::Changes,
 }
@@ -114,7 +115,7 @@ async fn edit(request: Posted<EditRequest>) -> Result<Json<Value>, Refusal> {
 #[derive(Deserialize)]
 struct RunRequest {
     ticket: Ticket,
-    source: Source,
+    source: ScenarioText,
     /// Whether one replication will do, if all of them would take a while.
     #[serde(default)]
     preview: bool,
@@ -130,7 +131,7 @@ async fn run(server: Shared, request: Posted<RunRequest>) -> Result<Response, Re
 #[derive(Deserialize)]
 struct SheetRequest {
     ticket: Ticket,
-    source: Source,
+    source: ScenarioText,
     sheet: String,
 }
 

@@ -9,6 +9,9 @@ use retrysim::study;
 use retrysim::units::show_number;
 use serde::Serialize;
 
+/// The longest scenario that the playground takes.
+pub const SCENARIO_BYTES: usize = 64 << 10;
+
 #[derive(Debug, Serialize)]
 pub struct Refusal {
     #[serde(skip)]
@@ -47,7 +50,7 @@ impl Refusal {
     }
 
     pub(super) fn too_large() -> Self {
-        let limit = super::SCENARIO_BYTES as u64 >> 10;
+        let limit = SCENARIO_BYTES as u64 >> 10;
         Self { status: StatusCode::PAYLOAD_TOO_LARGE, ..Self::over_limit(limit, "KiB of text") }
     }
 }

@@ -8,7 +8,7 @@ use retrysim::report::{self, DeadLetterLog};
 use retrysim::study::{self, Control, Taps};
 
 use super::refusal::Refusal;
-use super::source::Source;
+use super::scenario_text::ScenarioText;
 
 /// Below this many events over all replications, the full result comes as fast as a preview.
 const EVENTS_WORTH_A_PREVIEW: f64 = 200_000.0;
@@ -16,7 +16,7 @@ const RESPONSE_MIB: u64 = 16;
 const RESPONSE_BYTES: usize = (RESPONSE_MIB as usize) << 20;
 
 /// The result as JSON. A preview is the first replication of the full result.
-pub fn result(source: &Source, preview: bool, control: &Control) -> Result<Vec<u8>, Refusal> {
+pub fn result(source: &ScenarioText, preview: bool, control: &Control) -> Result<Vec<u8>, Refusal> {
     let mut scenario = source.check()?;
     let wanted = scenario.replications();
     if preview && scenario.expected_events() * f64::from(wanted) > EVENTS_WORTH_A_PREVIEW {
@@ -32,7 +32,7 @@ pub fn result(source: &Source, preview: bool, control: &Control) -> Result<Vec<u
 }
 
 /// The CSV file of this name, as `retrysim run` writes it.
-pub fn sheet(source: &Source, name: &str, control: &Control) -> Result<Vec<u8>, Refusal> {
+pub fn sheet(source: &ScenarioText, name: &str, control: &Control) -> Result<Vec<u8>, Refusal> {
     let scenario = source.check()?;
     if name == DeadLetterLog::<Vec<u8>>::NAME {
         return dead_letters(&source.draft()?.set("replications", "1")?.check()?, control);

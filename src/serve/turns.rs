@@ -10,7 +10,7 @@ use serde::Deserialize;
 use tokio::sync::Semaphore;
 
 use super::refusal::Refusal;
-use super::source::MESSAGES_IN_MEMORY;
+use super::scenario_text::MESSAGES_IN_MEMORY;
 
 /// Arrivals, attempts and runs in one request: some seconds of computing.
 const EVENTS: u64 = 250_000_000;

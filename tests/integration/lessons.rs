@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use rayon::prelude::*;
-use retrysim::lesson::{self, Exercise, MOST_HANDOUTS, Place, Question, TOLERANCE};
+use retrysim::lesson::{self, Exercise, MOST_HANDOUTS, PrintedIn, Question, TOLERANCE};
 use tempfile::tempdir;
 
 use crate::support::retrysim;
@@ -132,11 +132,11 @@ fn the_default_seed_gives_the_classic_numbers() {
 }
 
 /// The words of the part of `output` that a worksheet points to.
-fn words_at(output: &str, place: Place) -> Vec<&str> {
+fn words_at(output: &str, place: PrintedIn) -> Vec<&str> {
     let lines: Vec<_> = match place {
-        Place::Verdict => output.split("\n\n").nth(1).into_iter().collect(),
-        Place::Story => output.split("The story of").skip(1).collect(),
-        Place::Line(label) | Place::JobRow(label) => {
+        PrintedIn::Verdict => output.split("\n\n").nth(1).into_iter().collect(),
+        PrintedIn::Story => output.split("The story of").skip(1).collect(),
+        PrintedIn::Line(label) | PrintedIn::JobRow(label) => {
             let start = format!("  {label}  ");
             let mut lines = output.lines().skip_while(|line| !line.starts_with(&start));
             lines
@@ -153,8 +153,8 @@ fn words_at(output: &str, place: Place) -> Vec<&str> {
 /// The figure that a student would copy, given the worksheet's directions.
 fn read_off(output: &str, question: &Question) -> Option<String> {
     let reading = question.reading;
-    let words = words_at(output, reading.place);
-    if let Place::JobRow(_) = reading.place {
+    let words = words_at(output, reading.printed_in);
+    if let PrintedIn::JobRow(_) = reading.printed_in {
         assert!(output.contains(&format!("arrived  completed  {}", reading.phrase)));
         return Some(words[3].into());
     }

@@ -24,6 +24,7 @@ fn kind(key: &Key) -> String {
         Kind::Distribution => "duration, or table".into(),
         Kind::Waits => "`\"none\"`, duration, list or table".into(),
         Kind::Table | Kind::Tables | Kind::Open => "table".into(),
+        other => panic!("the reference has no words for {other:?}"),
     }
 }
 

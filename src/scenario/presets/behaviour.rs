@@ -1,6 +1,6 @@
 //! A rule of a real system, how it is known, and when an assumption matters.
 
-use crate::scenario::model::{Ordering, PoisonEffect, Scenario};
+use crate::scenario::model::{Exhausted, Ordering, PoisonEffect, Scenario};
 use crate::units::Nanos;
 
 /// One rule that a preset follows.
@@ -14,6 +14,7 @@ pub struct Behaviour {
 
 /// How a rule is known.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub enum Basis {
     /// Seen in these recordings of the real system.
     Measured(&'static str),
@@ -60,6 +61,11 @@ pub(super) fn backs_off(scenario: &Scenario) -> bool {
 
 pub(super) fn gives_up(scenario: &Scenario) -> bool {
     scenario.retry.max_attempts.is_some() || scenario.retry.max_age.is_some()
+}
+
+/// For the systems that have no DLQ, but whose exhausted messages are counted as if they had.
+pub(super) fn counts_dead_letters(scenario: &Scenario) -> bool {
+    gives_up(scenario) && scenario.retry.exhausted == Exhausted::DeadLetter
 }
 
 pub(super) fn crashes(scenario: &Scenario) -> bool {

@@ -7,6 +7,7 @@ mod behaviour;
 mod broker;
 mod expansion;
 mod merge;
+mod prelude;
 mod preset;
 mod setting;
 mod systems;

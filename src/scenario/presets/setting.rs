@@ -35,6 +35,7 @@ pub struct Setting {
 
 /// What a setting holds. Ranges include both ends.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Form {
     /// A whole number in this range.
     Whole(u64, u64),
@@ -54,6 +55,7 @@ pub enum Form {
 
 /// What a bare number counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Unit {
     /// Milliseconds.
     Millis,
@@ -67,6 +69,7 @@ pub enum Unit {
 
 /// What a setting expands into by itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Role {
     /// Nothing: the preset's own function uses it.
     Other,

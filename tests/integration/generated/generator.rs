@@ -78,6 +78,7 @@ impl Generator {
                 Form::Flag | Form::Named => &["true", "false"],
                 Form::Whole(..) | Form::Number(..) => &["0", "1", "2", "5"],
                 Form::Time(..) | Form::Times(_) => &["1s", "10s", "1min"],
+                other => panic!("no values are generated for {other:?}"),
             };
             let value = self.pick(values);
             if self.sometimes() && setting.takes(value) {

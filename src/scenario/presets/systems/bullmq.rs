@@ -1,6 +1,6 @@
 //! BullMQ on Redis.
 
-use super::*;
+use crate::scenario::presets::prelude::*;
 
 const STALLS: &[&str] = &["lockDuration", "stalledInterval"];
 

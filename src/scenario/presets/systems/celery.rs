@@ -1,6 +1,6 @@
 //! Celery.
 
-use super::*;
+use crate::scenario::presets::prelude::*;
 
 const RETRYING: &[&str] = &["max_retries", "retry_backoff", "default_retry_delay"];
 

@@ -1,6 +1,7 @@
 //! Kafka under Spring's `@RetryableTopic`, which moves a failed record out of the way.
 
-use super::*;
+use super::kafka_spring;
+use crate::scenario::presets::prelude::*;
 
 const PATTERN: &str = "Spring for Apache Kafka reference, non-blocking retries";
 

@@ -1,6 +1,7 @@
 //! Kafka share groups.
 
-use super::*;
+use super::kafka_spring;
+use crate::scenario::presets::prelude::*;
 
 const CONFIG: &str = "Apache Kafka, ShareGroupConfig.java";
 const QUEUES: &str = "Spring for Apache Kafka reference, Kafka queues";

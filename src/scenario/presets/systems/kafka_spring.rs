@@ -1,6 +1,6 @@
 //! Kafka consumer groups under Spring's `DefaultErrorHandler`, which retries in place.
 
-use super::*;
+use crate::scenario::presets::prelude::*;
 
 const REFERENCE: &str = "Spring for Apache Kafka reference, handling exceptions";
 const POLL: &str = "max.poll.interval.ms";

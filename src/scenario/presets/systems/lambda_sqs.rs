@@ -1,6 +1,7 @@
 //! AWS Lambda reading an SQS queue.
 
-use super::*;
+use super::{sqs, sqs_fifo};
+use crate::scenario::presets::prelude::*;
 
 const GUIDE: &str = "Lambda developer guide, using Lambda with Amazon SQS";
 

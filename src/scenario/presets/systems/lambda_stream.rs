@@ -1,6 +1,7 @@
 //! AWS Lambda reading Kinesis or DynamoDB Streams. A shard is a partition with a worker of its own.
 
-use super::*;
+use super::lambda_sqs;
+use crate::scenario::presets::prelude::*;
 
 const GUIDE: &str = "Lambda developer guide, using Lambda with Amazon Kinesis";
 

@@ -17,13 +17,8 @@ mod sqs;
 mod sqs_fifo;
 mod temporal;
 
-use super::behaviour::*;
-use super::expansion::{Expansion, duration};
 use super::preset::Preset;
-use super::setting::{ANY, Form::*, Setting, Unit::*, setting};
-use crate::scenario::model::{Exhausted, Requeue, Scenario, Wait};
 use crate::text::word_index;
-use crate::units::{LONGEST, MILLISECOND, MINUTE, SECOND};
 
 /// Every preset.
 pub const PRESETS: &[&Preset] = &[
@@ -51,9 +46,4 @@ impl Preset {
         let names: Vec<_> = PRESETS.iter().map(|preset| preset.name).collect();
         word_index(name, &names).map(|index| PRESETS[index])
     }
-}
-
-/// For the systems that have no DLQ, but whose exhausted messages are counted as if they had.
-fn counts_dead_letters(scenario: &Scenario) -> bool {
-    gives_up(scenario) && scenario.retry.exhausted == Exhausted::DeadLetter
 }

@@ -1,6 +1,6 @@
 //! NATS JetStream pull consumers.
 
-use super::*;
+use crate::scenario::presets::prelude::*;
 
 const SOURCE: &str = "nats-server, server/consumer.go";
 

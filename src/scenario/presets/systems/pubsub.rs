@@ -1,6 +1,6 @@
 //! Google Cloud Pub/Sub pull subscriptions.
 
-use super::*;
+use crate::scenario::presets::prelude::*;
 
 const API: &str = "Pub/Sub API reference, Subscription, RetryPolicy and DeadLetterPolicy";
 const BOUNDS: &[&str] = &["minimum_backoff", "maximum_backoff"];

@@ -1,6 +1,6 @@
 //! Apache Pulsar, through its Java client.
 
-use super::*;
+use crate::scenario::presets::prelude::*;
 
 const CONCEPTS: &str = "Pulsar docs, messaging concepts";
 const CLIENT: &str = "Pulsar, ConsumerImpl.java and NegativeAcksTracker.java";

@@ -1,6 +1,6 @@
 //! RabbitMQ quorum queues.
 
-use super::*;
+use crate::scenario::presets::prelude::*;
 
 const QUORUM: &str = "RabbitMQ docs, quorum queues";
 const DELAY: &[&str] = &["delayed-retry-min", "delayed-retry-type", "delayed-retry-max"];

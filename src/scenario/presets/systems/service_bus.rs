@@ -1,6 +1,6 @@
 //! Azure Service Bus in peek-lock mode.
 
-use super::*;
+use crate::scenario::presets::prelude::*;
 
 const LOCKS: &str = "Service Bus docs, message transfers, locks and settlement";
 const DLQ: &str = "Service Bus docs, dead-letter queues";

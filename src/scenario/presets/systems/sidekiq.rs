@@ -1,6 +1,6 @@
 //! Sidekiq 8, without Pro's reliable fetch.
 
-use super::*;
+use crate::scenario::presets::prelude::*;
 
 const RETRY: &str = "Sidekiq, lib/sidekiq/job_retry.rb";
 

@@ -1,6 +1,6 @@
 //! Amazon SQS standard queues, and what FIFO queues and Lambda share with them.
 
-use super::*;
+use crate::scenario::presets::prelude::*;
 
 pub const API: &str = "SQS API reference, CreateQueue";
 const DLQ_GUIDE: &str = "SQS developer guide, dead-letter queues";

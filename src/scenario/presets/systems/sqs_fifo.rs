@@ -1,6 +1,7 @@
 //! Amazon SQS FIFO queues. A message group is a key.
 
-use super::*;
+use super::sqs;
+use crate::scenario::presets::prelude::*;
 
 #[rustfmt::skip]
 pub const FIFO: &[Behaviour] = &[

@@ -1,6 +1,6 @@
 //! Temporal activities. A message is one activity execution.
 
-use super::*;
+use crate::scenario::presets::prelude::*;
 
 const POLICY: &str = "Temporal server, common/retrypolicy/retry_policy.go";
 const RETRY: &str = "Temporal server, service/history/workflow/retry.go";

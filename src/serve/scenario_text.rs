@@ -3,9 +3,8 @@
 use retrysim::{Draft, Scenario};
 use serde::{Deserialize, Serialize};
 
-use super::refusal::Refusal;
+use super::refusal::{Refusal, SCENARIO_BYTES};
 
-pub const SCENARIO_BYTES: usize = 64 << 10;
 const NAME_CHARACTERS: usize = 100;
 const WORKERS: u64 = 10_000;
 const REPLICATIONS: u64 = 200;
@@ -15,13 +14,13 @@ const WORKERS_IN_ALL: u64 = 200_000;
 pub const MESSAGES_IN_MEMORY: u64 = 1_000_000;
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
-pub struct Source {
+pub struct ScenarioText {
     /// Stands for the file's name. It is only ever shown.
     pub name: String,
     pub text: String,
 }
 
-impl Source {
+impl ScenarioText {
     pub fn refuse_oversized(&self) -> Result<(), Refusal> {
         if self.text.len() > SCENARIO_BYTES { Err(Refusal::too_large()) } else { Ok(()) }
     }

@@ -117,7 +117,11 @@ fn exercise(seed: u64, bench: &Bench) -> Result<Exercise, Error> {
         [("as written", &as_written), ("no last sleep", &no_last_wait), ("broker waits", &broker)];
     let rows = [0, 1, 2].map(|index| (trials[index].0, &firsts[index]));
     let mut one_message = timelines(1.1 * each, &rows);
-    one_message.rows.iter_mut().flat_map(|row| &mut row.pins).for_each(|pin| pin.label.clear());
+    one_message
+        .rows
+        .iter_mut()
+        .flat_map(|row| &mut row.given_up)
+        .for_each(|cross| cross.label.clear());
     Ok(Exercise {
         story,
         exhibit: None,

@@ -151,7 +151,7 @@ fn exercise(seed: u64, bench: &Bench) -> Result<Exercise, Error> {
 fn three_rules(end: f64, trials: &[(&str, &Trial)]) -> Chart {
     let mut timeline = timelines(end, trials);
     for row in &mut timeline.rows {
-        row.pins.iter_mut().for_each(|pin| pin.label.clear());
+        row.given_up.iter_mut().for_each(|cross| cross.label.clear());
         for span in &mut row.spans {
             if std::mem::take(&mut span.label) == "refund" && span.ink == Ink::Useful {
                 span.ink = Ink::Nth(2);

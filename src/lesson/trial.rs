@@ -131,10 +131,10 @@ pub(super) fn timelines(end: f64, trials: &[(&str, &Trial)]) -> Timeline {
     let mut all = Timeline { end, rows: Vec::new(), legend: Vec::new(), marks: Vec::new() };
     for &(label, trial) in trials {
         let Body::Timeline(one) = trial.chart("timeline", "").body else { continue };
-        let mut row = TimelineRow { label: label.into(), spans: Vec::new(), pins: Vec::new() };
-        for TimelineRow { spans, pins, .. } in one.rows {
+        let mut row = TimelineRow { label: label.into(), spans: Vec::new(), given_up: Vec::new() };
+        for TimelineRow { spans, given_up, .. } in one.rows {
             row.spans.extend(spans.into_iter().filter(|span| span.from < end));
-            row.pins.extend(pins.into_iter().filter(|pin| pin.at <= end));
+            row.given_up.extend(given_up.into_iter().filter(|cross| cross.at <= end));
         }
         row.spans.iter_mut().for_each(|span| span.to = span.to.min(end));
         all.rows.push(row);

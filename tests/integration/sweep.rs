@@ -1,7 +1,6 @@
 //! `sweep` simulates each point as `run` would, and shows where the figures stop meaning much.
 
 use retrysim::measure::METRICS;
-use retrysim::report::chart::Body;
 use retrysim::report::{Report, of_sweep};
 use retrysim::study::sweep::sweep;
 use retrysim::study::vary::Space;
@@ -24,10 +23,6 @@ fn swept(overrides: &[&str], vary: &[&str]) -> Result<Report, Error> {
     Ok(of_sweep(&sweep(space, &Control::default())?))
 }
 
-fn body<'a>(report: &'a Report, name: &str) -> &'a Body {
-    &report.charts.iter().find(|chart| chart.name == name).unwrap().body
-}
-
 #[test]
 fn each_point_equals_the_same_run() {
     let keys = ["retry.max_attempts", "retry.backoff", "queue.ordering"];
@@ -48,31 +43,21 @@ fn each_point_equals_the_same_run() {
             assert_eq!(cell(&format!("{}_ci95", metric.name)), half_width);
         }
     }
-    assert!(matches!(body(&report, "latency_p99_seconds"), Body::HeatMap(_)));
 }
 
 #[test]
-fn the_point_is_marked_where_the_queue_stops_keeping_up() {
+fn the_point_is_named_where_the_queue_stops_keeping_up() {
     let report = swept(&[], &["traffic.rate=10/s..70/s:20/s"]).unwrap();
     assert_says(&report, "as far as traffic.rate=30/s, but does not keep up from 50/s");
     let bounds = column(&report, "sweep.csv", "latency_is_lower_bound");
     assert_eq!(bounds, ["false", "false", "true", "true"]);
-    let Body::Plot(plot) = body(&report, "latency_p99_seconds") else { panic!("not a line") };
-    assert_eq!((plot.marks[0].at, plot.marks[0].until), (50.0, Some(70.0)));
-    assert_eq!(plot.series[0].band.len(), 4);
-
-    let report = swept(&[], &["traffic.rate=5/s,25/s", "queue.workers=1,4"]).unwrap();
-    let Body::HeatMap(map) = body(&report, "wasted_worker_seconds") else { panic!("no map") };
-    assert_eq!(map.flagged, [[false, true], [false, false]]);
 }
 
 #[test]
-fn a_sweep_of_the_cap_draws_the_trade_off() {
+fn a_sweep_of_the_cap_names_the_cheapest_safe_one() {
     // A poison message uses every attempt of 1 s. The good one fails twice.
     let script = ["traffic={ service = '1s' }", "message=[{ fails = 'always' }, { fails = 2 }]"];
     let report = swept(&script, &["retry.max_attempts=1..4"]).unwrap();
-    let Body::Plot(plot) = body(&report, "trade_off") else { panic!("not a line") };
-    assert_eq!(plot.series[0].points, [(2.0, 1.0), (4.0, 1.0), (5.0, 0.0), (6.0, 0.0)]);
     assert_says(&report, "gave up no good message is retry.max_attempts=3");
 }
 
@@ -95,7 +80,4 @@ fn a_point_that_gives_up_many_good_messages_is_named() {
     ];
     let report = swept(&overrides, &["retry.max_attempts=1..3"]).unwrap();
     assert_says(&report, "given up: 25% with retry.max_attempts=1.");
-    let Body::Plot(plot) = body(&report, "trade_off") else { panic!("it is a plot") };
-    let ringed: Vec<_> = plot.callouts.iter().map(|callout| &*callout.label).collect();
-    assert_eq!((ringed, &*plot.labels[0].label), (vec!["2"], "1"));
 }

@@ -1,111 +1,109 @@
 //! Events along a horizontal axis: lines and shaded spans, each kind named once.
 
-use plotters::style::Color;
+use plotters::prelude::{Ranged, WHITE};
+use plotters::style::RGBColor;
 use plotters::style::text_anchor::HPos;
 
-use super::Mark;
-use super::axis::Ruler;
-use super::canvas::{Area, Canvas, Pen, RIGHT};
-use super::frame::{SHADE, Swatch};
-use super::palette::{MARKS, WHITE};
-use super::text::{SMALL, clean};
+use super::area::{Area, PX};
+use super::axis::FittedAxis;
+use super::canvas::{Canvas, Dash, Drawn, stroke};
+use super::data::Mark;
+use super::legend::{Swatch, shade};
+use super::palette::MARKS;
+use super::text::SMALL;
 
 /// More lines of one kind than this would hide the data, so they shrink to ticks along the top.
 const MOST_FULL_LINES: usize = 12;
-const DASHES: [Option<(f64, f64)>; 3] = [Some((5.0, 3.0)), Some((1.5, 2.5)), Some((10.0, 3.0))];
+const DASHES: [Dash; 3] = [Some((5 * PX, 3 * PX)), Some((2 * PX, 2 * PX)), Some((10 * PX, 3 * PX))];
 
 /// The marks that share a label.
-struct Kind {
-    label: String,
-    pen: Pen,
-    /// Left and right edges in pixels, which are equal for a line.
-    places: Vec<(f64, f64)>,
-    /// Where the label starts above the plot. With no such place, it goes in the legend.
-    label_left: Option<f64>,
+struct Kind<'a> {
+    label: &'a str,
+    colour: RGBColor,
+    dash: Dash,
+    /// The left and right edge of each, which are equal for a line.
+    edges: Vec<(i32, i32)>,
+    /// The label as written above the plot, and its left edge. If none, it goes in the legend.
+    caption: Option<(String, i32)>,
 }
 
 /// Marks laid out along an axis.
-pub struct Marks(Vec<Kind>);
+pub struct Marks<'a>(Vec<Kind<'a>>);
 
-impl Marks {
-    pub fn place(marks: &[Mark], ruler: &Ruler, left: f64, right: f64) -> Self {
+impl<'a> Marks<'a> {
+    pub fn lay_out(marks: &'a [Mark], x: &FittedAxis, limits @ (left, right): (i32, i32)) -> Self {
         let mut kinds: Vec<Kind> = Vec::new();
-        for mark in marks {
-            let until = mark.until.unwrap_or(mark.at).max(mark.at);
-            if !(mark.at <= ruler.high && until >= ruler.low) {
-                continue;
+        let end = |mark: &Mark| mark.until.unwrap_or(mark.at);
+        for mark in marks.iter().filter(|mark| mark.at <= x.high && end(mark) >= x.low) {
+            let from = x.map(&mark.at, limits);
+            let edges = (from, mark.until.map_or(from, |to| x.map(&to, limits).max(from + PX)));
+            let (colour, dash) = (MARKS[kinds.len() % 4], DASHES[kinds.len() % 3]);
+            let label = mark.label.as_str();
+            match kinds.iter_mut().find(|kind| kind.label == label) {
+                Some(kind) => kind.edges.push(edges),
+                None => kinds.push(Kind { label, colour, dash, edges: vec![edges], caption: None }),
             }
-            let [from, to] = [mark.at, until].map(|value| ruler.pixel(value, left, right));
-            let place = (from, if mark.until.is_some() { to.max(from + 1.0) } else { from });
-            let label = clean(&mark.label);
-            if let Some(kind) = kinds.iter_mut().find(|kind| kind.label == label) {
-                kind.places.push(place);
-                continue;
-            }
-            let (colour, dash) =
-                (MARKS[kinds.len() % MARKS.len()], DASHES[kinds.len() % DASHES.len()]);
-            let pen = Pen { colour, width: 1.3, dash };
-            kinds.push(Kind { label, pen, places: vec![place], label_left: None });
         }
-        kinds.iter_mut().for_each(|kind| merge(&mut kind.places));
-        kinds.sort_by(|a, b| a.places[0].0.total_cmp(&b.places[0].0));
+        kinds.iter_mut().for_each(|kind| merge(&mut kind.edges));
+        kinds.sort_by_key(|kind| kind.edges[0]);
         let mut free = left;
         for kind in &mut kinds {
-            let [(from, to)] = kind.places[..] else { continue };
-            let width = SMALL.width(&kind.label);
-            let start = ((from + to - width) / 2.0).min(RIGHT - width).max(free);
-            if width > 0.0 && width < 300.0 && start <= (from + to) / 2.0 && start + width <= RIGHT
-            {
-                kind.label_left = Some(start);
-                free = start + width + 12.0;
+            let [(from, to)] = kind.edges[..] else { continue };
+            let text = SMALL.wrap(kind.label, i32::MAX, 1);
+            let (middle, width) = ((from + to) / 2, SMALL.width(&text));
+            let start = (middle - width / 2).min(right - width).max(free);
+            if (1..300 * PX).contains(&width) && start <= middle && start + width <= right {
+                kind.caption = Some((text, start));
+                free = start + width + 12 * PX;
             }
         }
         Self(kinds)
     }
 
     /// Legend entries for the kinds that are not named above the plot.
-    pub fn keys(&self) -> impl Iterator<Item = (Swatch, &str)> {
-        self.0.iter().filter(|kind| kind.label_left.is_none()).map(|kind| {
-            let swatch = match kind.places[0] {
-                (from, to) if to > from => Swatch::Shade(kind.pen.colour),
-                _ => Swatch::Rule(kind.pen),
-            };
-            (swatch, kind.label.as_str())
+    pub fn legend(&self) -> impl Iterator<Item = (Swatch, &'a str)> {
+        self.0.iter().filter(|kind| kind.caption.is_none()).map(|kind| match kind.edges[0] {
+            (from, to) if to > from => (Swatch::Shade(kind.colour), kind.label),
+            _ => (Swatch::VerticalLine(stroke(kind.colour, 1.3), kind.dash), kind.label),
         })
     }
 
     /// The height needed above the plot.
-    pub fn headroom(&self) -> f64 {
-        if self.0.iter().any(|kind| kind.label_left.is_some()) { 28.0 } else { 14.0 }
+    pub fn headroom(&self) -> i32 {
+        if self.0.iter().any(|kind| kind.caption.is_some()) { 32 * PX } else { 20 * PX }
     }
 
-    pub fn draw(&self, canvas: &mut Canvas, area: Area) {
-        let top = area.top - 5.0;
-        for kind in &self.0 {
-            let colour = kind.pen.colour;
-            let end = if kind.places.len() > MOST_FULL_LINES { top + 14.0 } else { area.bottom };
-            for &(left, right) in &kind.places {
+    pub fn draw(&self, canvas: &Canvas, area: Area) -> Drawn {
+        let top = area.top - 5 * PX;
+        for Kind { colour, dash, edges, caption, .. } in &self.0 {
+            for &(left, right) in edges {
                 if right > left {
-                    canvas.rectangle(Area { left, right, top, ..area }, colour.mix(SHADE));
-                    canvas.rectangle(Area { left, right, top, bottom: top + 3.0 }, colour);
+                    shade(canvas, Area { left, right, top, ..area }, *colour)?;
+                } else if edges.len() > MOST_FULL_LINES {
+                    canvas.line(
+                        [(left, top), (left, top + 12 * PX)],
+                        stroke(*colour, 1.3),
+                        None,
+                    )?;
                 } else {
                     // The white line under the dashes shows them on a filled area.
-                    canvas.line(&[(left, top), (left, end)], Pen::solid(WHITE, kind.pen.width));
-                    canvas.line(&[(left, top), (left, end)], kind.pen);
+                    canvas.line([(left, top), (left, area.bottom)], stroke(WHITE, 1.3), None)?;
+                    canvas.line([(left, top), (left, area.bottom)], stroke(*colour, 1.3), *dash)?;
                 }
             }
-            if let Some(left) = kind.label_left {
-                canvas.text(&kind.label, (left, top - 9.0), SMALL.coloured(colour), HPos::Left);
+            if let Some((text, left)) = caption {
+                canvas.text(text, (*left, top - 10 * PX), SMALL.coloured(*colour), HPos::Left)?;
             }
         }
+        Ok(())
     }
 }
 
 /// Joins the marks that would be drawn on top of each other.
-fn merge(places: &mut Vec<(f64, f64)>) {
-    places.sort_by(|a, b| a.0.total_cmp(&b.0));
-    places.dedup_by(|next, kept| {
-        let touches = next.0 <= kept.1 + 0.5;
+fn merge(edges: &mut Vec<(i32, i32)>) {
+    edges.sort_unstable();
+    edges.dedup_by(|next, kept| {
+        let touches = next.0 <= kept.1 + PX / 2;
         if touches && next.1 > next.0 {
             kept.1 = kept.1.max(next.1);
         }

@@ -1,15 +1,14 @@
 //! Colours. Those that appear together differ in lightness, so that they survive colour
 //! blindness and greyscale.
 
-use plotters::style::RGBColor;
+use plotters::style::{RGBColor, WHITE};
 
-use super::Ink;
+use super::data::Ink;
 
 const fn hex(rgb: u32) -> RGBColor {
     RGBColor((rgb >> 16) as u8, (rgb >> 8) as u8, rgb as u8)
 }
 
-pub const WHITE: RGBColor = hex(0xFFFFFF);
 pub const DARK: RGBColor = hex(0x1F2933);
 pub const GREY: RGBColor = hex(0x5F6B76);
 pub const AXIS: RGBColor = hex(0x9AA5B1);
@@ -22,6 +21,8 @@ const CATEGORIES: [u32; 8] =
 /// The colours of marks, by kind.
 pub const MARKS: [RGBColor; 4] = [hex(0x323F4B), hex(0xB45309), hex(0x6D3FC0), hex(0x0B7A5C)];
 
+/// How many steps the colours of a heat map take from its lowest value to its highest.
+pub const SHADES: i32 = 48;
 /// From low to high, ever darker.
 const RAMP: [u32; 6] = [0xFBF8D4, 0xBFE5B5, 0x5DBDBF, 0x2585B8, 0x24479A, 0x111D52];
 
@@ -58,11 +59,11 @@ pub fn stroke(ink: Ink) -> RGBColor {
     }
 }
 
-/// The colour of a heat map at `share` of its range, from 0 to 1.
-pub fn ramp(share: f64) -> RGBColor {
-    let place = share * (RAMP.len() - 1) as f64;
-    let index = (place as usize).min(RAMP.len() - 2);
-    blend(hex(RAMP[index]), hex(RAMP[index + 1]), place - index as f64)
+/// The colour of a heat map, from 0 to [`SHADES`].
+pub fn ramp(shade: i32) -> RGBColor {
+    let position = f64::from(shade) / f64::from(SHADES) * (RAMP.len() - 1) as f64;
+    let index = (position as usize).min(RAMP.len() - 2);
+    blend(hex(RAMP[index]), hex(RAMP[index + 1]), position - index as f64)
 }
 
 /// The grey that a colour prints as, from 0 to 255 (the luma of ITU-R BT.601).
@@ -92,7 +93,7 @@ mod tests {
 
     #[test]
     fn the_ramp_only_darkens() {
-        let greys: Vec<_> = (0..=20).map(|step| luma(ramp(f64::from(step) / 20.0))).collect();
+        let greys: Vec<_> = (0..=SHADES).map(|shade| luma(ramp(shade))).collect();
         assert!(greys.windows(2).all(|pair| pair[1] < pair[0]));
     }
 }

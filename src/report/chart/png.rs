@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use resvg::tiny_skia::{Pixmap, Transform};
 use resvg::usvg::{FontdbResolver, Options, Resolvers, Tree, fontdb};
 
-use super::ChartError;
+use super::error::ChartError;
 
 /// Image pixels per chart pixel: sharp on a slide, at about half the cost of 2.
 const SCALE: f32 = 1.5;

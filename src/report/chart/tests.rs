@@ -5,7 +5,7 @@ use resvg::usvg::{Node, Rect, roxmltree};
 use super::*;
 
 fn chart(title: &str, body: Body) -> Chart {
-    Chart { name: "test".into(), title: title.into(), subtitle: title.into(), body }
+    Chart::new("test", title, title.into(), body)
 }
 
 /// A chart of each kind, with `label` wherever text goes and `values` wherever numbers do.
@@ -37,7 +37,7 @@ fn every_kind(label: &str, values: &[f64], axis: &Axis) -> [Chart; 4] {
         spans: numbered()
             .map(|(i, from)| Span { from, to: from * 2.0, ink: Ink::Failed, label: name(i) })
             .collect(),
-        pins: numbered().map(|(i, at)| Pin { at, label: name(i) }).collect(),
+        given_up: numbered().map(|(i, at)| GivenUp { at, label: name(i) }).collect(),
     });
     let end = values.last().copied().unwrap_or(0.0);
     let timeline =
@@ -84,8 +84,8 @@ fn text_bounds(group: &resvg::usvg::Group, found: &mut Vec<(String, Rect)>) {
     }
 }
 
-fn assert_legible(chart: &Chart) {
-    let svg = chart.svg().unwrap();
+fn assert_legible(chart: &Chart, width: u16) {
+    let svg = chart.svg_at_width(width).unwrap();
     assert!(!svg.contains("NaN") && !svg.contains("inf") && !svg.contains(" id="), "{chart:?}");
     let tree = png::parse(&svg).unwrap();
     let mut found = Vec::new();
@@ -107,8 +107,8 @@ fn degenerate_data_still_gives_a_legible_chart() {
     let odd = [f64::NAN, f64::INFINITY, f64::NEG_INFINITY, f64::MAX, -1.0, 0.0, 1e-300, 1e18];
     for values in [&[][..], &[0.0, 0.0], &[5.0], &[f64::NAN], &[-3.0, -1.0], &[1e14, 9e14], &odd] {
         for scale in [Scale::Number, Scale::Whole, Scale::Seconds, Scale::Share] {
-            for axis in [Axis::new("", scale), Axis::new("", scale).log()] {
-                every_kind("x", values, &axis).iter().for_each(assert_legible);
+            for axis in [Axis::new("", scale), Axis::new("", scale).log_if(true)] {
+                every_kind("x", values, &axis).iter().for_each(|chart| assert_legible(chart, 900));
             }
         }
     }
@@ -119,9 +119,11 @@ fn long_labels_and_many_series_neither_overlap_nor_clip() {
     let values: Vec<_> = (1..=14).map(f64::from).collect();
     for label in ["cap", "retry.backoff.initial=250ms", &"Wide words ".repeat(60), &"W".repeat(500)]
     {
-        for count in [3, 14] {
+        for (count, width) in [(3, 900), (14, 900), (3, 390), (14, 390)] {
             let axis = Axis::new("", Scale::Seconds);
-            every_kind(label, &values[..count], &axis).iter().for_each(assert_legible);
+            every_kind(label, &values[..count], &axis)
+                .iter()
+                .for_each(|chart| assert_legible(chart, width));
         }
     }
 }
@@ -171,7 +173,8 @@ fn hundreds_of_marks_are_named_once_in_a_small_file() {
 fn a_log_axis_owns_up_to_the_points_it_leaves_out() {
     let points = vec![(1.0, 50.0), (2.0, 4.0), (3.0, 0.0), (4.0, 0.0)];
     let series = vec![Series::new("lost", Ink::Good, Style::LineWithPoints, points)];
-    let plot = Plot::new(Axis::new("x", Scale::Whole), Axis::new("y", Scale::Number).log(), series);
+    let plot =
+        Plot::new(Axis::new("x", Scale::Whole), Axis::new("y", Scale::Number).log_if(true), series);
     assert!(chart("Lost", Body::Plot(plot)).svg().unwrap().contains("leaves out 2 points"));
 }
 

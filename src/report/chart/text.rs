@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use plotters::style::RGBColor;
+use plotters::style::{FontDesc, FontFamily, FontStyle, RGBColor, TextStyle};
 use skrifa::charmap::Charmap;
 use skrifa::instance::{LocationRef, Size};
 use skrifa::metrics::GlyphMetrics;
@@ -10,21 +10,23 @@ use skrifa::{FontRef, MetadataProvider};
 
 use super::palette::{DARK, GREY};
 
-/// A size in pixels, a weight and a colour.
+/// A size, a weight and a colour. Sizes and widths are in tenths of a pixel.
 #[derive(Clone, Copy)]
 pub struct Font {
-    pub size: f64,
-    pub bold: bool,
-    pub colour: RGBColor,
+    size: i32,
+    bold: bool,
+    colour: RGBColor,
 }
 
-pub const TITLE: Font = Font { size: 17.0, bold: true, colour: DARK };
-pub const SUBTITLE: Font = Font { size: 12.5, bold: false, colour: GREY };
-pub const PANEL_TITLE: Font = Font { size: 12.5, bold: true, colour: DARK };
-pub const LABEL: Font = Font { size: 12.5, bold: false, colour: DARK };
-pub const TICK: Font = Font { size: 11.5, bold: false, colour: GREY };
-pub const SMALL: Font = Font { size: 11.0, bold: false, colour: DARK };
+pub const TITLE: Font = Font::new(170, true);
+pub const SUBTITLE: Font = Font::new(125, false).coloured(GREY);
+pub const PANEL_TITLE: Font = Font::new(125, true);
+pub const LABEL: Font = Font::new(125, false);
+pub const TICK: Font = Font::new(115, false).coloured(GREY);
+pub const SMALL: Font = Font::new(110, false);
 
+/// The fallbacks are narrower than the font that is measured, so text still fits in them.
+const FAMILY: FontFamily = FontFamily::Name("DejaVu Sans,Helvetica,Arial,sans-serif");
 /// More characters than any line holds. It bounds the work that a huge label can cause.
 const MOST_CHARACTERS: usize = 300;
 
@@ -47,68 +49,75 @@ pub fn clean(text: &str) -> String {
 }
 
 impl Font {
-    pub fn coloured(self, colour: RGBColor) -> Self {
+    const fn new(size: i32, bold: bool) -> Self {
+        Self { size, bold, colour: DARK }
+    }
+
+    pub const fn coloured(self, colour: RGBColor) -> Self {
         Self { colour, ..self }
     }
 
-    /// The distance from one line to the next.
-    pub fn line_height(self) -> f64 {
-        (self.size * 1.3).round()
+    pub fn style(self) -> TextStyle<'static> {
+        let weight = if self.bold { FontStyle::Bold } else { FontStyle::Normal };
+        // Plotters divides every size by 1.24.
+        FontDesc::new(FAMILY, f64::from(self.size) * 1.24, weight).color(&self.colour)
+    }
+
+    pub fn line_height(self) -> i32 {
+        self.size * 13 / 10
+    }
+
+    pub fn height(self, text: &str) -> i32 {
+        text.lines().count() as i32 * self.line_height()
     }
 
     fn advance(self, character: char) -> f64 {
         let (glyphs, metrics) = &FACES[usize::from(self.bold)];
         // A browser takes a missing character from another font, where it may be a full square.
         let advance = glyphs.map(character).and_then(|glyph| metrics.advance_width(glyph));
-        self.size * advance.map_or(1.0, |thousandths| f64::from(thousandths) / 1_000.0)
+        f64::from(self.size) * advance.map_or(1.0, |thousandths| f64::from(thousandths) / 1_000.0)
     }
 
-    pub fn width(self, text: &str) -> f64 {
-        text.chars().map(|character| self.advance(character)).sum()
+    /// The width of the longest line.
+    pub fn width(self, text: &str) -> i32 {
+        let widths = text.lines().map(|line| line.chars().map(|c| self.advance(c)).sum());
+        widths.fold(0.0, f64::max).round() as i32
     }
 
-    pub fn widest(self, texts: impl IntoIterator<Item = impl AsRef<str>>) -> f64 {
-        texts.into_iter().map(|text| self.width(text.as_ref())).fold(0.0, f64::max)
+    pub fn widest<'a>(self, texts: impl IntoIterator<Item = &'a String>) -> i32 {
+        texts.into_iter().map(|text| self.width(text)).max().unwrap_or(0)
     }
 
     /// How many bytes of these characters fit in `room`.
-    fn fitting(self, characters: impl Iterator<Item = char>, mut room: f64) -> usize {
+    fn fitting(self, characters: impl Iterator<Item = char>, room: i32) -> usize {
+        let mut width = 0.0;
         let fits = |character: &char| {
-            room -= self.advance(*character);
-            room >= -1e-6
+            width += self.advance(*character);
+            width.round() <= f64::from(room)
         };
         characters.take(MOST_CHARACTERS).take_while(fits).map(char::len_utf8).sum()
     }
 
-    /// Fits text on one line. The middle goes, since names often differ only at their ends.
-    pub fn shorten(self, text: &str, room: f64) -> String {
+    /// Cleans text, and breaks it into at most `most` lines. If the last is too long its middle
+    /// goes, since names often differ only at their ends.
+    pub fn wrap(self, text: &str, room: i32, most: usize) -> String {
         let text = clean(text);
-        if self.fitting(text.chars(), room) == text.len() {
-            return text;
-        }
-        let half = (room - self.advance('…')) / 2.0;
-        let (head, rest) = text.split_at(self.fitting(text.chars(), half));
-        let tail = &rest[rest.len() - self.fitting(rest.chars().rev(), half)..];
-        format!("{}…{}", head.trim_end(), tail.trim_start())
-    }
-
-    /// Breaks text into at most `most` lines, and shortens the last if it must.
-    pub fn wrap(self, text: &str, room: f64, most: usize) -> Vec<String> {
-        let text = clean(text);
-        let (mut rest, mut lines) = (text.as_str(), Vec::new());
-        while !rest.is_empty() {
+        let (mut rest, mut wrapped) = (text.as_str(), String::new());
+        for line in 1..=most {
             let fits = self.fitting(rest.chars(), room);
-            if fits == rest.len() || lines.len() + 1 >= most {
-                lines.push(self.shorten(rest, room));
-                break;
+            if fits == rest.len() {
+                return wrapped + rest;
+            } else if line < most {
+                let space = rest.match_indices(' ').map(|(at, _)| at).take_while(|at| *at <= fits);
+                let joint = || rest[..fits].rfind(['=', '.', '_', '-', '/']).map(|at| at + 1);
+                let (head, tail) = rest.split_at(space.last().or_else(joint).unwrap_or(fits));
+                (wrapped, rest) = (wrapped + head + "\n", tail.trim_start());
             }
-            let space = rest.match_indices(' ').map(|(at, _)| at).take_while(|at| *at <= fits);
-            let joint = || rest[..fits].rfind(['=', '.', '_', '-', '/']).map(|at| at + 1);
-            let (line, tail) = rest.split_at(space.last().or_else(joint).unwrap_or(fits));
-            lines.push(line.to_owned());
-            rest = tail.trim_start();
         }
-        lines
+        let half = (room - self.width("…") - 1) / 2;
+        let (head, rest) = rest.split_at(self.fitting(rest.chars(), half));
+        let tail = &rest[rest.len() - self.fitting(rest.chars().rev(), half)..];
+        format!("{wrapped}{}…{}", head.trim_end(), tail.trim_start())
     }
 }
 
@@ -119,15 +128,15 @@ mod tests {
     #[test]
     fn widths_are_the_fonts_own() {
         // DejaVu Sans gives each digit 1,303 of its 2,048 units.
-        assert!((LABEL.width("2024") - 4.0 * 12.5 * 1303.0 / 2048.0).abs() < 0.05);
+        assert!((f64::from(LABEL.width("2024")) - 4.0 * 125.0 * 1303.0 / 2048.0).abs() < 0.5);
     }
 
     #[test]
     fn long_text_wraps_at_spaces_and_keeps_both_ends() {
         let room = LABEL.width("worker time");
-        assert_eq!(LABEL.wrap("worker time\nby use", room, 3), ["worker time", "by use"]);
-        let short = LABEL.shorten("retry.backoff.initial=250ms", 120.0);
+        assert_eq!(LABEL.wrap("worker time\nby use", room, 3), "worker time\nby use");
+        let short = LABEL.wrap("retry.backoff.initial=250ms", 1_200, 1);
         assert!(short.starts_with("retry") && short.ends_with("250ms") && short.contains('…'));
-        assert!(LABEL.width(&short) <= 120.0);
+        assert!(LABEL.width(&short) <= 1_200);
     }
 }

@@ -2,102 +2,94 @@
 
 use plotters::style::text_anchor::HPos;
 
-use super::axis::{Ends, Room, Ruler};
-use super::canvas::{Area, Canvas, LEFT, RIGHT};
-use super::frame::{self, Swatch, TICK_ROW};
+use super::area::{Area, PX};
+use super::axis::{Ends, FittedAxis};
+use super::canvas::{Canvas, Drawn, Plane};
+use super::data::{Axis, GivenUp, Scale, Span, Timeline};
+use super::legend::{self, Swatch, cross};
 use super::marks::Marks;
-use super::palette::{self, DARK};
+use super::palette;
 use super::text::{LABEL, SMALL, clean};
-use super::{Axis, Pin, Scale, Span, Timeline};
 
-const BAR_HEIGHT: f64 = 22.0;
-/// The strip above a row that holds its crosses.
-const PIN_HEIGHT: f64 = 14.0;
-const ROW_GAP: f64 = 8.0;
+const BAR_HEIGHT: i32 = 22 * PX;
 /// The width that keeps an instant run visible.
-const LEAST_WIDTH: f64 = 2.0;
+const LEAST_WIDTH: i32 = 2 * PX;
+/// From the middle of a cross to the text beside it.
+const CROSS_GAP: i32 = 9 * PX;
 
-/// Draws a timeline from `top` down, and returns its bottom.
-pub fn draw(canvas: &mut Canvas, timeline: &Timeline, top: f64) -> f64 {
-    let names: Vec<_> = timeline.rows.iter().map(|row| LABEL.shorten(&row.label, 180.0)).collect();
-    let left = LEFT + LABEL.widest(&names) + 12.0;
-    let (axis, room) = (Axis::new("time", Scale::Seconds), Room::Across(RIGHT - left - 60.0));
-    let ruler = Ruler::fit(&axis, [0.0, timeline.end.max(0.0)], Ends::Tight, room);
-    let right = RIGHT - (ruler.widest_tick() / 2.0 - 12.0).max(0.0);
-    let marks = Marks::place(&timeline.marks, &ruler, left, right);
+pub fn draw(canvas: &Canvas, timeline: &Timeline) -> Drawn {
+    let Timeline { end, rows, .. } = timeline;
+    let y = FittedAxis::rows(rows.iter().map(|row| LABEL.wrap(&row.label, canvas.width() / 4, 2)));
+    let (time, edges) = (Axis::new("time", Scale::Seconds), (canvas.left, canvas.right));
+    let extent = [0.0, end.max(0.0)];
+    let (x, limits) = FittedAxis::across(&time, extent, Ends::Tight, edges, (y.breadth(), 0));
+    let marks = Marks::lay_out(&timeline.marks, &x, limits);
 
-    let has_pins = timeline.rows.iter().any(|row| !row.pins.is_empty());
+    let has_crosses = rows.iter().any(|row| !row.given_up.is_empty());
     let inks = timeline.legend.iter();
-    let keys = (inks.map(|(ink, label)| (Swatch::Fill(palette::fill(*ink)), label.as_str())))
-        .chain(has_pins.then_some((Swatch::Cross, "given up")))
-        .chain(marks.keys());
-    let top = frame::legend(canvas, keys.collect(), top) + marks.headroom();
-    let pitch = BAR_HEIGHT + ROW_GAP + if has_pins { PIN_HEIGHT } else { 0.0 };
-    let bottom = top + names.len().max(1) as f64 * pitch + ROW_GAP;
-    let area = Area { left, top, right, bottom };
+    let entries = (inks.map(|(ink, label)| (Swatch::Fill(palette::fill(*ink)), label.as_str())))
+        .chain(has_crosses.then_some((Swatch::Cross, "given up")));
+    legend::draw(canvas, entries.chain(marks.legend()))?;
 
-    frame::x_ticks(canvas, &ruler, area);
-    marks.draw(canvas, area);
-    for (index, (row, name)) in timeline.rows.iter().zip(&names).enumerate() {
-        let bottom = top + (index + 1) as f64 * pitch;
-        let lane = Area { top: bottom - BAR_HEIGHT, bottom, ..area };
-        canvas.text(name, (left - 12.0, lane.centre().1), LABEL, HPos::Right);
-        spans(canvas, &row.spans, &ruler, lane);
-        pins(canvas, &row.pins, &ruler, lane);
+    let height = rows.len().max(1) as i32 * (BAR_HEIGHT + if has_crosses { 26 } else { 12 } * PX);
+    let area = Area::new(limits, canvas.bottom() + marks.headroom(), height);
+    let plane = canvas.axes(area, &x, &y)?;
+    marks.draw(canvas, area)?;
+    for (index, row) in (0..).map(f64::from).zip(rows) {
+        let middle = plane.backend_coord(&(0.0, index)).1;
+        let strip = Area::new(limits, middle - BAR_HEIGHT / 2, BAR_HEIGHT);
+        spans(canvas, &plane, &row.spans, strip)?;
+        crosses(canvas, &plane, &row.given_up, strip)?;
     }
-    if names.is_empty() {
-        frame::no_data(canvas, area);
-    }
-    frame::x_title(canvas, &ruler.title, area, bottom + TICK_ROW)
+    if rows.is_empty() { canvas.note("No data", area) } else { Ok(()) }
 }
 
-fn spans(canvas: &mut Canvas, spans: &[Span], ruler: &Ruler, lane: Area) {
+fn spans(canvas: &Canvas, plane: &Plane, spans: &[Span], strip: Area) -> Drawn {
+    let is_shown = |span: &&Span| span.from <= plane.x_range().end && span.to >= span.from.max(0.0);
     let mut boxes = Vec::new();
-    for span in spans.iter().filter(|span| span.from <= ruler.high && span.to >= span.from.max(0.0))
-    {
-        let [left, right] = [span.from, span.to].map(|at| ruler.pixel(at, lane.left, lane.right));
-        // A sliver of white parts one run from the next.
-        let right = (right - 1.0).max(left + LEAST_WIDTH);
-        boxes.push((Area { left, right, ..lane }, span));
+    for span in spans.iter().filter(is_shown) {
+        let [left, right] = [span.from, span.to].map(|at| plane.backend_coord(&(at, 0.0)).0);
+        // A pixel of white parts one run from the next.
+        boxes.push((Area { left, right: (right - PX).max(left + LEAST_WIDTH), ..strip }, span));
     }
     // The narrowest go on top, where a neighbour cannot hide them.
-    boxes.sort_by_key(|(area, _)| area.width() < 2.0 * LEAST_WIDTH);
+    boxes.sort_by_key(|(area, _)| area.width() < 2 * LEAST_WIDTH);
     boxes.dedup_by(|(next, a), (kept, b)| {
-        a.ink == b.ink && next.left >= kept.left && next.right < kept.right + 1.0
+        a.ink == b.ink && next.left >= kept.left && next.right < kept.right + PX
     });
-    for (area, span) in &boxes {
-        canvas.rectangle(*area, palette::fill(span.ink));
-    }
     for (index, (area, span)) in boxes.iter().enumerate() {
-        let label = clean(&span.label);
-        let place = Area::around(area.centre(), SMALL.width(&label) + 4.0, BAR_HEIGHT);
-        let fits = !label.is_empty() && place.width() <= area.width();
-        if fits && !boxes[index + 1..].iter().any(|(over, _)| over.overlaps(place)) {
-            let font = SMALL.coloured(palette::readable_on(palette::fill(span.ink)));
-            canvas.text(&label, area.centre(), font, HPos::Center);
+        let (label, colour) = (clean(&span.label), palette::fill(span.ink));
+        canvas.fill(*area, colour)?;
+        let needed = Area::around(area.centre(), SMALL.width(&label) + 4 * PX, BAR_HEIGHT);
+        let is_covered = || boxes[index + 1..].iter().any(|(over, _)| over.overlaps(needed));
+        if needed.width() <= area.width() && !is_covered() {
+            let font = SMALL.coloured(palette::readable_on(colour));
+            canvas.text(&label, area.centre(), font, HPos::Center)?;
         }
     }
+    Ok(())
 }
 
-fn pins(canvas: &mut Canvas, pins: &[Pin], ruler: &Ruler, lane: Area) {
-    let shown = pins.iter().filter(|pin| (0.0..=ruler.high).contains(&pin.at));
+/// Draws crosses above `strip`, each named on its right or else its left, if there is room.
+fn crosses(canvas: &Canvas, plane: &Plane, given_up: &[GivenUp], strip: Area) -> Drawn {
+    let shown = given_up.iter().filter(|one| (0.0..=plane.x_range().end).contains(&one.at));
     let mut shown: Vec<_> =
-        shown.map(|pin| (ruler.pixel(pin.at, lane.left, lane.right), pin)).collect();
-    shown.sort_by(|a, b| a.0.total_cmp(&b.0));
+        shown.map(|one| (plane.backend_coord(&(one.at, 0.0)).0, clean(&one.label))).collect();
+    shown.sort_by_key(|(x, _)| *x);
     shown.dedup_by(|next, kept| next.0 - kept.0 < LEAST_WIDTH);
-    let (y, mut free) = (lane.top - PIN_HEIGHT / 2.0 + 0.5, lane.left);
-    for (index, (x, pin)) in shown.iter().enumerate() {
-        canvas.cross((*x, y), DARK);
-        let label = clean(&pin.label);
-        let reach = SMALL.width(&label) + 9.0;
-        let limit = shown.get(index + 1).map_or(RIGHT, |(next, _)| next - 9.0);
-        let (before, after) = (x - reach >= free, x + reach <= limit);
-        free = x + 9.0;
-        if after {
-            canvas.text(&label, (x + 9.0, y), SMALL, HPos::Left);
+    let (y, mut free) = (strip.top - 7 * PX, strip.left);
+    for (index, (x, label)) in shown.iter().enumerate() {
+        canvas.root.draw(&cross((*x, y)))?;
+        let reach = SMALL.width(label) + CROSS_GAP;
+        let limit = shown.get(index + 1).map_or(canvas.right, |(next, _)| next - CROSS_GAP);
+        let fits_left = x - reach >= free;
+        free = x + CROSS_GAP;
+        if x + reach <= limit {
+            canvas.text(label, (x + CROSS_GAP, y), SMALL, HPos::Left)?;
             free += reach;
-        } else if before {
-            canvas.text(&label, (x - 9.0, y), SMALL, HPos::Right);
+        } else if fits_left {
+            canvas.text(label, (x - CROSS_GAP, y), SMALL, HPos::Right)?;
         }
     }
+    Ok(())
 }

@@ -59,12 +59,8 @@ fn attempts(check: &Check) -> Chart {
     };
     let label = end.map_or("and so on".into(), |end| format!("{fate} at {}", show_duration(end)));
     plot.callouts.push(Callout { label, x, y });
-    Chart {
-        name: "schedule".into(),
-        title: "The attempts of a poison message".into(),
-        subtitle: describe::policy(scenario),
-        body: Body::Plot(plot),
-    }
+    let title = "The attempts of a poison message";
+    Chart::new("schedule", title, describe::policy(scenario), Body::Plot(plot))
 }
 
 fn load(check: &Check) -> Option<Chart> {
@@ -80,22 +76,12 @@ fn load(check: &Check) -> Option<Chart> {
     series.push(Series::new("full", Ink::Baseline, Style::Line, vec![(0.0, 1.0), (widest, 1.0)]));
     let mut plot =
         Plot::new(Axis::new("poison rate", Scale::Share), Axis::new("load", Scale::Share), series);
+    let now = format!("now: {} poison", show_share(load.poison_rate));
+    let behind = format!("falls behind from {}", show_share(critical));
     plot.callouts = vec![
-        Callout {
-            label: format!("now: {} poison", show_share(load.poison_rate)),
-            x: load.poison_rate,
-            y: load.bottleneck()?.load,
-        },
-        Callout {
-            label: format!("falls behind from {}", show_share(critical)),
-            x: critical,
-            y: 1.0,
-        },
+        Callout { label: now, x: load.poison_rate, y: load.bottleneck()?.load },
+        Callout { label: behind, x: critical, y: 1.0 },
     ];
-    Some(Chart {
-        name: "load".into(),
-        title: "Load as the poison rate rises".into(),
-        subtitle: format!("At {}", show_rate(load.rate)),
-        body: Body::Plot(plot),
-    })
+    let subtitle = format!("At {}", show_rate(load.rate));
+    Some(Chart::new("load", "Load as the poison rate rises", subtitle, Body::Plot(plot)))
 }

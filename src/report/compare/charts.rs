@@ -9,11 +9,8 @@ use crate::study::Run;
 use crate::study::compare::Comparison;
 
 pub(super) fn all(comparison: &Comparison, scenario: &str, figures: &[Figure]) -> Vec<Chart> {
-    let chart = |name: &str, title: &str, note: &str, body| Chart {
-        name: name.into(),
-        title: title.into(),
-        subtitle: format!("{}. {note}", scenario.trim_end_matches('.')),
-        body,
+    let chart = |name: &str, title: &str, note: &str, body| {
+        Chart::new(name, title, format!("{}. {note}", scenario.trim_end_matches('.')), body)
     };
     let drawn = &comparison.variants[..comparison.runs.len()];
     let bars = |figure: &Figure| figure.bars(drawn.iter().map(|v| (v.label.clone(), &v.digest)));
@@ -29,23 +26,15 @@ pub(super) fn all(comparison: &Comparison, scenario: &str, figures: &[Figure]) -
         run.detail.baseline_latencies.as_ref().map(tail_curve).unwrap_or_default()
     });
     let first = "The first replication of each.";
+    let side_by_side = Body::Bars(figures.iter().map(bars).collect());
+    let means = format!("Means, with any 95% intervals.{signs}");
     let mut charts = vec![
-        chart(
-            "compare",
-            "Side by side",
-            &format!("Means, with any 95% intervals.{signs}"),
-            Body::Bars(figures.iter().map(bars).collect()),
-        ),
+        chart("compare", "Side by side", &means, side_by_side),
         chart("latency", "Latency distribution", first, Body::Plot(tail_plot(tails))),
     ];
     if calm_tails.iter().all(|series| !series.points.is_empty()) {
-        let body = Body::Plot(tail_plot(calm_tails));
-        charts.push(chart(
-            "baseline_latency",
-            "Latency distribution with no failures",
-            first,
-            body,
-        ));
+        let title = "Latency distribution with no failures";
+        charts.push(chart("baseline_latency", title, first, Body::Plot(tail_plot(calm_tails))));
     }
     let backlog = over_time("unresolved messages", |bucket| bucket.end.backlog.into());
     charts.push(chart("backlog", "Backlog", first, backlog));
@@ -69,12 +58,8 @@ fn overlaid(
         .map(|(index, (run, variant))| {
             let is_bound = is_latency && variant.digest.latency_is_lower_bound;
             let note = if is_bound { " (a lower bound)" } else { "" };
-            Series::new(
-                format!("{}{note}", variant.label),
-                Ink::Nth(index),
-                Style::Line,
-                curve(run),
-            )
+            let label = format!("{}{note}", variant.label);
+            Series::new(label, Ink::Nth(index), Style::Line, curve(run))
         })
         .collect()
 }

@@ -55,12 +55,7 @@ pub(in crate::report) fn marks(run: &Run) -> Vec<Mark> {
 fn over_time(run: &Run, [name, title, note]: [&str; 3], y: Axis, series: Vec<Series>) -> Chart {
     let plot =
         Plot { marks: marks(run), ..Plot::new(Axis::new("time", Scale::Seconds), y, series) };
-    Chart {
-        name: name.into(),
-        title: title.into(),
-        subtitle: subtitle(run, note),
-        body: Body::Plot(plot),
-    }
+    Chart::new(name, title, subtitle(run, note), Body::Plot(plot))
 }
 
 /// A value for each bucket: as steps in a small run, and otherwise at each bucket's end.
@@ -109,20 +104,12 @@ fn worker_time(run: &Run) -> Chart {
     let series = (LAYERS.into_iter())
         .filter(|(uses, _)| run.detail.buckets.iter().any(|bucket| workers(uses, bucket) > 0.0))
         .map(|(uses, label)| {
-            Series::new(
-                label,
-                ink(uses[0]),
-                Style::Stacked,
-                points(run, |bucket| workers(uses, bucket)),
-            )
+            let points = points(run, |bucket| workers(uses, bucket));
+            Series::new(label, ink(uses[0]), Style::Stacked, points)
         });
     let note = format!("Mean over each {}.", per_bucket(run));
-    over_time(
-        run,
-        ["worker_time", "Worker time by use", &note],
-        Axis::new("workers", Scale::Number),
-        series.collect(),
-    )
+    let y = Axis::new("workers", Scale::Number);
+    over_time(run, ["worker_time", "Worker time by use", &note], y, series.collect())
 }
 
 fn backlog(run: &Run) -> Chart {
@@ -141,21 +128,14 @@ fn backlog(run: &Run) -> Chart {
 
 fn dlq_depth(run: &Run) -> Chart {
     let jobs = names::jobs(&run.scenario);
-    let (label_by_job, note) = if run.scenario.jobs.len() > 1 {
-        (true, "Stacked by job type.")
-    } else {
-        (false, "Dead letters held.")
-    };
+    let label_by_job = run.scenario.jobs.len() > 1;
+    let note = if label_by_job { "Stacked by job type." } else { "Dead letters held." };
     let series = jobs.iter().enumerate().map(|(index, &(job, name))| {
         let (label, ink) = if label_by_job { (name, Ink::Nth(index)) } else { ("", Ink::Poison) };
         Series::new(label, ink, Style::Stacked, points(run, |bucket| bucket.dlq_depths[job] as f64))
     });
-    over_time(
-        run,
-        ["dlq_depth", "Depth of the dead-letter queue", note],
-        Axis::new("dead letters", Scale::Whole),
-        series.collect(),
-    )
+    let y = Axis::new("dead letters", Scale::Whole);
+    over_time(run, ["dlq_depth", "Depth of the dead-letter queue", note], y, series.collect())
 }
 
 fn blocking(run: &Run) -> Chart {
@@ -166,12 +146,8 @@ fn blocking(run: &Run) -> Chart {
         _ => format!("Messages waiting behind a failing one, mean over each {}.", per_bucket(run)),
     };
     let series = vec![Series::new("", Ink::Failed, Style::Stacked, points(run, Bucket::blocked))];
-    over_time(
-        run,
-        ["blocking", "Head-of-line blocking", &note],
-        Axis::new("blocked messages", Scale::Number),
-        series,
-    )
+    let y = Axis::new("blocked messages", Scale::Number);
+    over_time(run, ["blocking", "Head-of-line blocking", &note], y, series)
 }
 
 fn latency(run: &Run) -> Chart {
@@ -179,22 +155,18 @@ fn latency(run: &Run) -> Chart {
         Series::new(label, ink, Style::Line, tail_curve(latencies))
     };
     let mut series = vec![curve("as simulated", Ink::Good, &run.detail.latencies)];
-    series.extend(
-        run.detail
-            .baseline_latencies
-            .as_ref()
-            .map(|baseline| curve("with no failures", Ink::Baseline, baseline)),
-    );
+    let baseline = run.detail.baseline_latencies.as_ref();
+    series.extend(baseline.map(|baseline| curve("with no failures", Ink::Baseline, baseline)));
     let note = match run.summary.latency_is_lower_bound() {
         true => "A lower bound: unfinished messages count at their age.",
         false => "Good messages, from arrival to completion.",
     };
-    Chart {
-        name: "latency".into(),
-        title: "Latency distribution".into(),
-        subtitle: subtitle(run, note),
-        body: Body::Plot(tail_plot(series)),
-    }
+    Chart::new(
+        "latency",
+        "Latency distribution",
+        subtitle(run, note),
+        Body::Plot(tail_plot(series)),
+    )
 }
 
 /// Axes for [`tail_curve`]s: each is logarithmic if the curves span enough to need it.
@@ -205,12 +177,9 @@ pub(in crate::report) fn tail_plot(series: Vec<Series>) -> Plot {
         };
         values().fold(0.0, f64::max) > 50.0 * values().fold(f64::MAX, f64::min)
     };
-    let x = Axis { log: spans(|point| point.0), ..Axis::new("latency", Scale::Seconds) };
-    let y = Axis {
-        log: spans(|point| point.1),
-        ..Axis::new("messages that take at least this long", Scale::Share)
-    };
-    Plot::new(x, y, series)
+    let x = Axis::new("latency", Scale::Seconds).log_if(spans(|point| point.0));
+    let y = Axis::new("messages that take at least this long", Scale::Share);
+    Plot::new(x, y.log_if(spans(|point| point.1)), series)
 }
 
 /// The share of messages at or over each latency, as a staircase of a few hundred steps at most.

@@ -2,7 +2,7 @@
 
 use super::charts::{LAYERS, ink, marks, subtitle};
 use crate::engine::Use;
-use crate::report::chart::{Body, Chart, Pin, Span, Timeline, TimelineRow};
+use crate::report::chart::{Body, Chart, GivenUp, Span, Timeline, TimelineRow};
 use crate::report::names;
 use crate::study::Run;
 use crate::units::seconds;
@@ -17,23 +17,16 @@ pub(super) fn chart(run: &Run) -> Option<Chart> {
         .map(|stretch| stretch.worker + 1)
         .max()
         .filter(|&used| used <= MOST_ROWS)?;
-    let row = |label| TimelineRow { label, spans: Vec::new(), pins: Vec::new() };
+    let row = |label| TimelineRow { label, spans: Vec::new(), given_up: Vec::new() };
     let mut rows: Vec<_> = (0..workers.max(scenario.queue.workers.min(MOST_ROWS)))
         .map(|worker| row(format!("worker {worker}")))
         .collect();
     for stretch in &timeline.stretches {
         let name = names::message(scenario, stretch.message.id);
-        let label = if matches!(stretch.on, Use::Asleep | Use::Restart) {
-            String::new()
-        } else {
-            name.into()
-        };
-        let span = Span {
-            from: seconds(stretch.from),
-            to: seconds(stretch.to),
-            ink: ink(stretch.on),
-            label,
-        };
+        let is_run = !matches!(stretch.on, Use::Asleep | Use::Restart);
+        let label = if is_run { name.into() } else { String::new() };
+        let (from, to) = (seconds(stretch.from), seconds(stretch.to));
+        let span = Span { from, to, ink: ink(stretch.on), label };
         rows[stretch.worker as usize].spans.push(span);
     }
     // A dead letter sits where its last run or sleep ended; if no worker had it then, it is the broker's.
@@ -43,22 +36,20 @@ pub(super) fn chart(run: &Run) -> Option<Chart> {
             .stretches
             .iter()
             .find(|stretch| stretch.message.id == message.id && stretch.to == at);
-        let pins = &mut last.map_or(&mut broker, |stretch| &mut rows[stretch.worker as usize]).pins;
+        let given_up =
+            &mut last.map_or(&mut broker, |stretch| &mut rows[stretch.worker as usize]).given_up;
         let name = names::message(scenario, message.id);
-        match pins.last_mut().filter(|pin| pin.at == seconds(at)) {
-            Some(pin) => pin.label += &format!(", {name}"),
-            None => pins.push(Pin { at: seconds(at), label: name.into() }),
+        match given_up.last_mut().filter(|cross| cross.at == seconds(at)) {
+            Some(cross) => cross.label += &format!(", {name}"),
+            None => given_up.push(GivenUp { at: seconds(at), label: name.into() }),
         }
     }
-    rows.extend((!broker.pins.is_empty()).then_some(broker));
+    rows.extend((!broker.given_up.is_empty()).then_some(broker));
     let legend = (LAYERS.into_iter())
         .filter(|(uses, _)| timeline.stretches.iter().any(|stretch| uses.contains(&stretch.on)))
         .map(|(uses, label)| (ink(uses[0]), label.into()));
     let end = seconds(run.detail.buckets.last()?.end.now);
-    Some(Chart {
-        name: "timeline".into(),
-        title: "What each worker did".into(),
-        subtitle: subtitle(run, "Each run is labelled with its message, where that fits."),
-        body: Body::Timeline(Timeline { end, rows, legend: legend.collect(), marks: marks(run) }),
-    })
+    let body = Body::Timeline(Timeline { end, rows, legend: legend.collect(), marks: marks(run) });
+    let subtitle = subtitle(run, "Each run is labelled with its message, where that fits.");
+    Some(Chart::new("timeline", "What each worker did", subtitle, body))
 }

@@ -32,7 +32,7 @@ pub(super) fn all(sweep: &Sweep, figures: &[Figure]) -> Vec<Chart> {
 
 fn chart(sweep: &Sweep, [name, title, note]: [&str; 3], body: Body) -> Chart {
     let subtitle = format!("{}. {note}", sweep.first.title.trim_end_matches('.'));
-    Chart { name: name.into(), title: title.into(), subtitle, body }
+    Chart::new(name, title, subtitle, body)
 }
 
 fn key_axis(vary: &Vary, quantity: Quantity, sizes: impl Iterator<Item = f64>) -> Axis {
@@ -43,7 +43,7 @@ fn key_axis(vary: &Vary, quantity: Quantity, sizes: impl Iterator<Item = f64>) -
         Quantity::Share => (Scale::Share, ""),
         Quantity::Rate => (Scale::Number, " (per second)"),
     };
-    Axis { log: spans_widely(sizes), ..Axis::new(format!("{}{unit}", vary.key), scale) }
+    Axis::new(format!("{}{unit}", vary.key), scale).log_if(spans_widely(sizes))
 }
 
 /// A line with its band, if the key's values are quantities.
@@ -190,4 +190,55 @@ fn trade_off(sweep: &Sweep) -> Option<Chart> {
     }
     let title = "The cap's trade-off: good messages given up against worker time wasted";
     Some(chart(sweep, ["trade_off", title, &note], Body::Plot(plot)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::study::vary::Space;
+    use crate::study::{Control, sweep::sweep};
+
+    /// Four workers, each good for about 10 messages a second.
+    const QUEUE: &str = r#"
+        duration = "2min"
+        replications = 3
+        queue = { workers = 4 }
+        traffic = { rate = "10/s", service = { kind = "exponential", mean = "100ms" } }
+        failures = { poison_rate = "1%", transient_rate = "5%" }
+        retry = { max_attempts = 3, backoff = "100ms", wait = "broker" }
+    "#;
+
+    fn drawn(name: &str, scenario: &str, vary: &[&str]) -> Body {
+        let varies = vary.iter().map(|text| Vary::parse(text).unwrap()).collect();
+        let space = Space::new(crate::Draft::parse("test.toml", scenario).unwrap(), varies);
+        let report = crate::report::of_sweep(&sweep(space.unwrap(), &Control::default()).unwrap());
+        report.charts.into_iter().find(|chart| chart.name == name).unwrap().body
+    }
+
+    #[test]
+    fn points_that_do_not_keep_up_are_marked() {
+        let p99 = |vary: &[&str]| drawn("latency_p99_seconds", QUEUE, vary);
+        let Body::Plot(plot) = p99(&["traffic.rate=10/s..70/s:20/s"]) else { panic!("no line") };
+        assert_eq!((plot.marks[0].at, plot.marks[0].until), (50.0, Some(70.0)));
+        assert_eq!(plot.series[0].band.len(), 4);
+
+        let keys = ["traffic.rate=5/s,25/s", "queue.workers=1,4", "seed=1,2"];
+        for count in [2, 3] {
+            let Body::HeatMap(map) = p99(&keys[..count]) else { panic!("no map") };
+            assert_eq!(map.flagged, [[false, true], [false, false]]);
+        }
+    }
+
+    #[test]
+    fn a_sweep_of_the_cap_draws_the_trade_off_and_rings_the_cheapest_safe_cap() {
+        // A poison message uses every attempt of 1 s. The good one fails twice.
+        let script = "queue.workers = 4
+            traffic.service = '1s'
+            message = [{ fails = 'always' }, { fails = 2 }]";
+        let body = drawn("trade_off", script, &["retry.max_attempts=1..4"]);
+        let Body::Plot(plot) = body else { panic!("no line") };
+        assert_eq!(plot.series[0].points, [(2.0, 1.0), (4.0, 1.0), (5.0, 0.0), (6.0, 0.0)]);
+        let ringed: Vec<_> = plot.callouts.iter().map(|callout| &*callout.label).collect();
+        assert_eq!((ringed, &*plot.labels[0].label), (vec!["3"], "1"));
+    }
 }

@@ -1,12 +1,13 @@
 //! What the engine tells its observers.
 
+pub use crate::scenario::Reason;
 use crate::units::Nanos;
 
 /// Where a message came from. Sources that tie on time arrive in this order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Source(pub(super) u8);
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TrafficSource(pub(super) u8);
 
-impl Source {
+impl TrafficSource {
     /// `traffic.backlog`.
     pub const BACKLOG: Self = Self(0);
     /// `[[message]]`.
@@ -36,17 +37,17 @@ impl Source {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct MessageId {
     /// Where it came from.
-    pub source: Source,
+    pub source: TrafficSource,
     /// Its number there, from 0.
     pub number: u32,
 }
 
-/// A message's place in arrival order.
+/// Sorts messages in order of arrival.
 pub type Arrival = (Nanos, MessageId);
 
 /// What an event says about its message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Tag {
+pub struct MessageInfo {
     /// Its identity.
     pub id: MessageId,
     /// When it first arrived.
@@ -59,8 +60,8 @@ pub struct Tag {
     pub poison: bool,
 }
 
-impl Tag {
-    /// Its place in arrival order.
+impl MessageInfo {
+    /// What sorts it in order of arrival.
     pub fn arrival(&self) -> Arrival {
         (self.arrived_at, self.id)
     }
@@ -68,6 +69,7 @@ impl Tag {
 
 /// Why a run or an attempt failed, or why a message was removed without failing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Cause {
     /// The message is poison.
     Poison,
@@ -93,23 +95,9 @@ pub enum Cause {
     Retention,
 }
 
-/// Which rule gave a message up.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reason {
-    /// `retry.max_attempts`.
-    Attempts,
-    /// `retry.max_age`.
-    Age,
-    /// `retry.crash.max`.
-    Crashes,
-    /// The handler took the failure for permanent.
-    Permanent,
-    /// `dlq.lane = "divert"`.
-    Diverted,
-}
-
 /// How a message was lost.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Loss {
     /// It was given up with no DLQ to take it, or went down with a crashed worker.
     Dropped,
@@ -121,6 +109,7 @@ pub enum Loss {
 
 /// What a stretch of a worker's time went to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Use {
     /// A run that completed a message.
     Useful,
@@ -146,35 +135,36 @@ impl Use {
 /// One thing that happened.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[expect(missing_docs, reason = "the fields are named for what they hold")]
+#[non_exhaustive]
 pub enum Event {
     /// A new message joined the backlog.
-    Arrived { message: Tag },
+    Arrived { message: MessageInfo },
     /// A deploy made a good message fail for the first time.
-    BecamePoison { message: Tag },
+    BecamePoison { message: MessageInfo },
     /// A delivery, or a rerun after a sleep.
-    AttemptStarted { message: Tag, worker: u32, attempt: u32 },
+    AttemptStarted { message: MessageInfo, worker: u32, attempt: u32 },
     /// A wait for a first run is over, or the simulation is, and `blocked` of it was head-of-line
     /// blocking. Sent only if there was some.
-    WasBlocked { message: Tag, blocked: Nanos },
+    WasBlocked { message: MessageInfo, blocked: Nanos },
     /// The handler was called.
-    RunStarted { message: Tag, worker: u32, run: u32 },
+    RunStarted { message: MessageInfo, worker: u32, run: u32 },
     /// The handler returned.
-    RunEnded { message: Tag, worker: u32, failure: Option<Cause> },
+    RunEnded { message: MessageInfo, worker: u32, failure: Option<Cause> },
     /// Sent once for each attempt that fails.
-    AttemptFailed { message: Tag, cause: Cause },
+    AttemptFailed { message: MessageInfo, cause: Cause },
     /// A backoff began, in a sleeping worker or else in the broker.
-    WaitStarted { message: Tag, worker: Option<u32>, length: Nanos },
+    WaitStarted { message: MessageInfo, worker: Option<u32>, length: Nanos },
     /// The lease on the current delivery ran out.
-    LeaseEnded { message: Tag },
+    LeaseEnded { message: MessageInfo },
     /// The message may be delivered again.
-    Returned { message: Tag },
+    Returned { message: MessageInfo },
     /// The message left its lane, which goes on without it.
-    LeftLane { message: Tag },
+    LeftLane { message: MessageInfo },
     /// The first success, and whether anything went wrong before it.
-    Completed { message: Tag, has_failed: bool },
+    Completed { message: MessageInfo, has_failed: bool },
     /// The message entered the DLQ. An `expired` one is deleted at once.
     DeadLettered {
-        message: Tag,
+        message: MessageInfo,
         reason: Reason,
         cause: Cause,
         attempts: u32,
@@ -182,26 +172,26 @@ pub enum Event {
         expired: bool,
     },
     /// The message is gone, unhandled. `cause` is that of its last failure, or else retention.
-    Lost { message: Tag, loss: Loss, cause: Cause },
+    Lost { message: MessageInfo, loss: Loss, cause: Cause },
     /// A dead letter moved back to the backlog.
-    Replayed { message: Tag },
+    Replayed { message: MessageInfo },
     /// A side effect was applied again.
-    EffectRepeated { message: Tag },
+    EffectRepeated { message: MessageInfo },
     /// The message took its worker down.
-    Crashed { message: Tag, worker: u32 },
+    Crashed { message: MessageInfo, worker: u32 },
     /// The breaker opened, or closed.
     BreakerMoved { open: bool },
     /// The pool was told to change size.
     Scaled { workers: u32 },
     /// A stretch of a worker's time, reported once its use is known.
-    Spent { worker: u32, from: Nanos, to: Nanos, on: Use, message: Option<Tag> },
+    Spent { worker: u32, from: Nanos, to: Nanos, on: Use, message: Option<MessageInfo> },
     /// The message was still in the backlog at the end.
-    Unfinished { message: Tag, runs: u32 },
+    Unfinished { message: MessageInfo, runs: u32 },
 }
 
 impl Event {
     /// The message that the event is about.
-    pub fn message(&self) -> Option<Tag> {
+    pub fn message(&self) -> Option<MessageInfo> {
         match *self {
             Self::Arrived { message }
             | Self::BecamePoison { message }

@@ -1,13 +1,23 @@
-//! Whether a run fails, and why, from the conditions at its start.
+//! What fails a run from outside its message: outages, deploys, data that is not ready, and the
+//! dependency. The conditions at the start of a run decide.
 
-use super::event::Cause;
+use super::event::{Cause, MessageInfo};
 use super::luck::{Luck, Purpose};
-use super::messages::{Flags, Message};
 use super::traffic::exponential;
 use super::window::Window;
-
-use crate::scenario::{Outage, Scenario};
+use crate::scenario::{Outage, Scenario, limits};
 use crate::units::{NEVER, Nanos, seconds};
+
+/// A run that starts `now`.
+#[derive(Clone, Copy)]
+pub(super) struct Run {
+    pub now: Nanos,
+    /// Its number among its message's runs, from 1.
+    pub number: u32,
+    pub message: MessageInfo,
+    /// Its message's draws.
+    pub luck: Luck,
+}
 
 /// The start and end of each random outage of a replication, in order.
 pub(crate) fn random_outages(
@@ -30,14 +40,14 @@ pub(crate) fn random_outages(
 
 pub(super) struct Faults<'s> {
     scenario: &'s Scenario,
-    /// Whether anything but chance can fail a good message.
-    eventful: bool,
+    /// Whether the scenario has any fault.
+    exist: bool,
     outages_to_come: &'s [Outage],
     outages_begun: Vec<Outage>,
     random_outages: Box<dyn Iterator<Item = (Nanos, Nanos)>>,
     random_outage: (Nanos, Nanos),
     /// How many random outages have been drawn.
-    pub random_outage_count: u32,
+    random_outage_count: u32,
     dependency_calls: Option<Window>,
 }
 
@@ -46,7 +56,7 @@ impl<'s> Faults<'s> {
         let failures = &scenario.failures;
         Self {
             scenario,
-            eventful: !failures.outages.is_empty()
+            exist: !failures.outages.is_empty()
                 || !failures.deploys.is_empty()
                 || failures.random_outages.is_some()
                 || failures.not_ready.is_some()
@@ -60,47 +70,37 @@ impl<'s> Faults<'s> {
         }
     }
 
-    /// Why the message's latest run, which starts `now`, fails; `None` if it succeeds. `slips` says
-    /// whether it would fail by chance or by its script.
-    #[inline(always)]
-    pub fn of_run(
-        &mut self,
-        now: Nanos,
-        message: &Message,
-        luck: Luck,
-        slips: bool,
-    ) -> Option<Cause> {
-        if !(self.eventful | slips | message.is(Flags::BORN_POISON)) {
-            return None;
-        }
-        let circumstance = if self.eventful { self.circumstance(now, message, luck) } else { None };
-        match message.is(Flags::BORN_POISON) {
-            true => Some(Cause::Poison),
-            false => circumstance.or(slips.then_some(Cause::Transient)),
-        }
+    pub fn has_too_many_outages(&self) -> bool {
+        self.random_outage_count > limits::RANDOM_OUTAGES
     }
 
-    /// Whether the handler takes this failure of the message's latest run for permanent.
-    pub fn looks_permanent(&self, message: &Message, luck: Luck, cause: Cause) -> bool {
+    /// The fault that fails a run, if any does. Call it once for every run, even one that fails
+    /// for another reason, since each loads the dependency.
+    #[inline(always)]
+    pub fn strike(&mut self, run: Run) -> Option<Cause> {
+        if self.exist { self.first_to_strike(run) } else { None }
+    }
+
+    /// Whether the handler takes this failure of a run for permanent.
+    pub fn looks_permanent(&self, run: Run, cause: Cause) -> bool {
         let failures = &self.scenario.failures;
         match cause {
-            Cause::Poison => luck.happens(Purpose::Recognized, 0, failures.recognized),
-            // A handler that was stopped judges nothing.
+            Cause::Poison => run.luck.happens(Purpose::Recognized, 0, failures.recognized),
+            // The handler was stopped, so it raised no error to misjudge.
             Cause::Timeout => false,
-            _ => luck.happens(Purpose::Misjudged, message.runs, failures.misjudged),
+            _ => run.luck.happens(Purpose::Misjudged, run.number, failures.misjudged),
         }
     }
 
-    fn circumstance(&mut self, now: Nanos, message: &Message, luck: Luck) -> Option<Cause> {
-        // Every run loads the dependency, even one that fails for another reason.
-        let overloaded = self.is_overloaded(now, message, luck);
+    fn first_to_strike(&mut self, run: Run) -> Option<Cause> {
+        let overloaded = self.is_overloaded(run);
         let not_ready = self.scenario.failures.not_ready.is_some_and(|not_ready| {
-            now - message.arrived_at < not_ready.until_age
-                && luck.happens(Purpose::NotReady, 0, not_ready.share)
+            run.now - run.message.arrived_at < not_ready.until_age
+                && run.luck.happens(Purpose::NotReady, 0, not_ready.share)
         });
-        if self.is_poisoned_by_deploy(now, message, luck) {
+        if self.is_poisoned_by_deploy(run) {
             Some(Cause::Poison)
-        } else if self.is_in_outage(now, message, luck) {
+        } else if self.is_in_outage(run) {
             Some(Cause::Outage)
         } else if not_ready {
             Some(Cause::NotReady)
@@ -109,22 +109,20 @@ impl<'s> Faults<'s> {
         }
     }
 
-    fn is_poisoned_by_deploy(&self, now: Nanos, message: &Message, luck: Luck) -> bool {
+    fn is_poisoned_by_deploy(&self, Run { now, luck, message, .. }: Run) -> bool {
         (self.scenario.failures.deploys.iter().zip(0..)).any(|(deploy, index)| {
             let reach = || match now - deploy.at {
                 since if since < deploy.ramp => since as f64 / deploy.ramp as f64,
                 _ => 1.0,
             };
             (deploy.at..deploy.fixed_at.unwrap_or(NEVER)).contains(&now)
-                && deploy.job.is_none_or(|job| job == message.job)
+                && deploy.job.is_none_or(|only| only == message.job)
                 && luck.happens(Purpose::Deploy, index, deploy.poison_rate * reach())
         })
     }
 
-    fn is_in_outage(&mut self, now: Nanos, message: &Message, luck: Luck) -> bool {
-        while self.random_outage.1 <= now
-            && self.random_outage_count <= crate::scenario::limits::RANDOM_OUTAGES
-        {
+    fn is_in_outage(&mut self, Run { now, number, luck, message, .. }: Run) -> bool {
+        while self.random_outage.1 <= now && !self.has_too_many_outages() {
             self.random_outage = self.random_outages.next().unwrap_or((NEVER, NEVER));
             self.random_outage_count += 1;
         }
@@ -134,25 +132,20 @@ impl<'s> Faults<'s> {
         }
         self.outages_begun.retain(|outage| now - outage.at < outage.lasts);
         let survival: f64 = (self.outages_begun.iter())
-            .filter(|outage| outage.job.is_none_or(|job| job == message.job))
+            .filter(|outage| outage.job.is_none_or(|only| only == message.job))
             .map(|outage| 1.0 - outage.fail_rate)
             .product();
-        self.random_outage.0 <= now || luck.happens(Purpose::Outage, message.runs, 1.0 - survival)
+        self.random_outage.0 <= now || luck.happens(Purpose::Outage, number, 1.0 - survival)
     }
 
-    fn is_overloaded(&mut self, now: Nanos, message: &Message, luck: Luck) -> bool {
+    fn is_overloaded(&mut self, run: Run) -> bool {
         let (Some(dependency), Some(calls)) =
             (self.scenario.failures.dependency, &mut self.dependency_calls)
         else {
             return false;
         };
-        let rate = calls.add(now, 1) as f64 / seconds(dependency.window);
-        let headroom = dependency.capacity.per_second() / rate;
-        headroom < 1.0
-            && luck.happens(
-                Purpose::Overload,
-                message.runs,
-                1.0 - headroom.powf(1.0 + dependency.collapse),
-            )
+        let rate = calls.add(run.now, 1) as f64 / seconds(dependency.window);
+        let chance = dependency.failure_chance(rate);
+        chance > 0.0 && run.luck.happens(Purpose::Overload, run.number, chance)
     }
 }

@@ -7,6 +7,7 @@ use crate::units::show_number;
 
 /// A limit was passed, or a simulation with no `duration` turned out to have no end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Halt {
     /// The backlog and the DLQ outgrew the limit on memory.
     TooManyMessages,

@@ -6,9 +6,9 @@ use std::convert::Infallible;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{Rng, SeedableRng, TryRng};
 
-use super::event::{MessageId, Source};
+use super::event::{MessageId, TrafficSource};
 
-/// The step and the mixing constant of wyrand (Wang Yi, 2019), whose nth output can be had at once.
+/// The step and the mixing constant of wyrand (Wang Yi, 2019), whose nth output takes O(1).
 const STEP: u64 = 0xa076_1d64_78bd_642f;
 const MIX: u64 = 0xe703_7ed1_a0b4_28db;
 
@@ -40,7 +40,7 @@ pub(super) enum Purpose {
     PartialEffect,
 }
 
-/// The luck of a replication, or of one message in it.
+/// The seed of all the draws of a replication, or of one message in it.
 #[derive(Clone, Copy)]
 pub(super) struct Luck(u64);
 
@@ -60,11 +60,11 @@ impl Luck {
     }
 
     /// A sequence for a source's arrival times.
-    pub fn arrivals(self, source: Source) -> Bits {
+    pub fn arrivals(self, source: TrafficSource) -> Bits {
         self.part(u8::MAX, 0).bits(Purpose::Arrivals, source.0.into())
     }
 
-    pub fn first_gap(self, source: Source) -> Bits {
+    pub fn first_gap(self, source: TrafficSource) -> Bits {
         self.part(u8::MAX, 1).bits(Purpose::Arrivals, source.0.into())
     }
 
@@ -128,7 +128,7 @@ mod tests {
     #[test]
     fn draws_are_uniform_and_unrelated_across_purposes_runs_and_messages() {
         const DRAWS: u32 = 160_000;
-        let luck = |number| Luck::new(1, 0).of(MessageId { source: Source::STEADY, number });
+        let luck = |number| Luck::new(1, 0).of(MessageId { source: TrafficSource::STEADY, number });
         let others: [&dyn Fn(u32) -> f64; 3] = [
             &|n| luck(n).uniform(Purpose::Transient, 1),
             &|n| luck(n).uniform(Purpose::Length, 2),

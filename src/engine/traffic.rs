@@ -3,7 +3,7 @@
 use rand::RngExt;
 use rand_distr::{Distribution, Exp1};
 
-use super::event::{MessageId, Source};
+use super::event::{MessageId, TrafficSource};
 use super::luck::{Bits, Luck};
 use crate::scenario::Bucket;
 use crate::scenario::{Arrivals, Scenario, Scripted};
@@ -29,12 +29,12 @@ enum Spacing<'s> {
         start: Nanos,
         rate: Rate,
     },
-    /// Each gap is drawn one arrival early, so that nothing has to wait for the draw.
+    /// Each gap is drawn one arrival early, so that the CPU overlaps the draw with other work.
     Poisson {
         mean_gap: f64,
         next_gap: Nanos,
     },
-    /// `left` messages remain to be placed before `end`, and then the `later` buckets.
+    /// `left` messages remain to arrive before `end`, and then the `later` buckets.
     Buckets {
         later: &'s [Bucket],
         left: u64,
@@ -43,7 +43,7 @@ enum Spacing<'s> {
 }
 
 struct Stream<'s> {
-    source: Source,
+    source: TrafficSource,
     /// When the next message arrives, and its number.
     at: Nanos,
     number: u32,
@@ -56,7 +56,7 @@ struct Stream<'s> {
 impl Stream<'_> {
     /// Sets `at` for message `number`, from the time of the one before.
     #[inline(always)]
-    fn place(&mut self) {
+    fn schedule(&mut self) {
         let at = match &mut self.spacing {
             Spacing::Poisson { mean_gap, next_gap } => {
                 self.at + std::mem::replace(next_gap, exponential(*mean_gap, &mut self.rng))
@@ -102,7 +102,7 @@ impl<'s> Traffic<'s> {
         let stream = |source, spacing, start, until: Nanos, count| {
             let (until, rng) = (until.min(end), luck.arrivals(source));
             let mut stream = Stream { source, at: start, number: 0, count, until, spacing, rng };
-            stream.place();
+            stream.schedule();
             stream
         };
         let at_rate = |source, rate: Rate, start, until, count| {
@@ -120,20 +120,28 @@ impl<'s> Traffic<'s> {
         };
         let whole = |source, spacing| stream(source, spacing, 0, NEVER, u32::MAX);
         let mut others = vec![
-            whole(Source::SCRIPT, Spacing::Listed(&traffic.script.messages)),
-            whole(Source::TRACE, Spacing::Listed(&traffic.script.trace)),
+            whole(TrafficSource::SCRIPT, Spacing::Listed(&traffic.script.messages)),
+            whole(TrafficSource::TRACE, Spacing::Listed(&traffic.script.trace)),
         ];
         let count = traffic.count.unwrap_or(u32::MAX);
-        others.extend(traffic.rate.map(|rate| at_rate(Source::STEADY, rate, 0, NEVER, count)));
+        others
+            .extend(traffic.rate.map(|rate| at_rate(TrafficSource::STEADY, rate, 0, NEVER, count)));
         others.extend((traffic.buckets.iter()).map(|file| {
-            whole(Source::STEADY, Spacing::Buckets { later: &file.buckets, left: 0, end: 0 })
+            whole(TrafficSource::STEADY, Spacing::Buckets { later: &file.buckets, left: 0, end: 0 })
         }));
         others.extend((traffic.bursts.iter().enumerate()).map(|(index, burst)| {
-            at_rate(Source::of_burst(index), burst.rate, burst.at, burst.at + burst.lasts, u32::MAX)
+            at_rate(
+                TrafficSource::of_burst(index),
+                burst.rate,
+                burst.at,
+                burst.at + burst.lasts,
+                u32::MAX,
+            )
         }));
         others.retain(|stream| stream.at != NEVER);
         others.sort_by_key(|stream| std::cmp::Reverse((stream.at, stream.source)));
-        let earliest = stream(Source::BACKLOG, Spacing::AllAtOnce, 0, NEVER, traffic.backlog);
+        let earliest =
+            stream(TrafficSource::BACKLOG, Spacing::AllAtOnce, 0, NEVER, traffic.backlog);
         let mut merged = Self { earliest, others };
         merged.reorder();
         merged
@@ -149,7 +157,7 @@ impl<'s> Traffic<'s> {
     pub fn take(&mut self) -> MessageId {
         let id = MessageId { source: self.earliest.source, number: self.earliest.number };
         self.earliest.number += 1;
-        self.earliest.place();
+        self.earliest.schedule();
         if !self.others.is_empty() {
             self.reorder();
         }
@@ -161,8 +169,8 @@ impl<'s> Traffic<'s> {
         if let Some(sooner) = self.others.pop_if(|other| order(other) < order(&self.earliest)) {
             let later = std::mem::replace(&mut self.earliest, sooner);
             if later.at != NEVER {
-                let place = self.others.partition_point(|other| order(other) > order(&later));
-                self.others.insert(place, later);
+                let index = self.others.partition_point(|other| order(other) > order(&later));
+                self.others.insert(index, later);
             }
         }
     }

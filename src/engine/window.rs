@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use crate::units::Nanos;
 
-/// Things that fall within a thousandth of the window share an entry, and leave it together.
+/// Additions within a thousandth of the window share one entry, and expire together.
 const SLICES: Nanos = 1_000;
 
 pub(super) struct Window {

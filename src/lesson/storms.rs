@@ -64,6 +64,7 @@ service = "100ms"
 # The service that every run calls.
 [dependency]
 capacity = "{capacity}/s"
+window = "1s"
 collapse = 1  # past its capacity, a call succeeds with chance (capacity / load) squared
 
 [[outage]]

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::engine::{Cause, Event, MessageId, Reason, Tag};
+use crate::engine::{Cause, Event, MessageId, MessageInfo, Reason};
 use crate::scenario::Scenario;
 use crate::units::Nanos;
 
@@ -10,7 +10,7 @@ use crate::units::Nanos;
 #[derive(Clone, Copy, Debug)]
 pub struct DeadLetter<'a> {
     /// The message.
-    pub message: Tag,
+    pub message: MessageInfo,
     /// The number of its key.
     pub key: u32,
     /// When it was given up.
@@ -25,11 +25,12 @@ pub struct DeadLetter<'a> {
 }
 
 /// The histories of the messages that have failed and may yet be dead-lettered.
-pub struct Histories {
+pub(super) struct Histories {
     failures: FxHashMap<MessageId, Vec<(Cause, u32)>>,
     /// Emptied lists, so that a failure allocates nothing.
     spare: Vec<Vec<(Cause, u32)>>,
-    has_replays: bool,
+    /// When the last replay begins. No later dead letter can fail again.
+    last_replay: Option<Nanos>,
 }
 
 impl Histories {
@@ -38,8 +39,13 @@ impl Histories {
         Self {
             failures: FxHashMap::default(),
             spare: Vec::new(),
-            has_replays: !scenario.dlq.replays.is_empty(),
+            last_replay: scenario.replays().last().map(|replay| replay.at),
         }
+    }
+
+    /// Its memory, as a number of messages that would take as much.
+    pub fn weight(&self) -> usize {
+        self.failures.len()
     }
 
     /// Hears an event, and calls `on_dead_letter` if it is one.
@@ -55,7 +61,7 @@ impl Histories {
             Event::DeadLettered { message, reason, attempts, key, .. } => {
                 let failures = self.failures.get(&message.id).map_or(&[][..], Vec::as_slice);
                 on_dead_letter(&DeadLetter { message, key, at: now, reason, attempts, failures });
-                if !self.has_replays {
+                if self.last_replay < Some(now) {
                     self.forget(message.id);
                 }
             }

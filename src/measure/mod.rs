@@ -16,15 +16,14 @@ mod tally;
 mod timeline;
 mod totals;
 
-pub use dead_letters::{DeadLetter, Histories};
+pub use dead_letters::DeadLetter;
 pub use latency::{Latencies, Latency};
 pub use metrics::{METRICS, Metric, Unit};
 pub use outcome::Outcome;
 pub use pace::{Pace, PaceWatch};
-pub use playback::{Journey, Place, Playback};
+pub use playback::{Journey, Location, Playback};
 pub(crate) use recorder::Recorder;
 pub use recorder::Taps;
-pub use series::{Bucket, Series};
+pub use series::Bucket;
 pub use tally::Tally;
 pub use timeline::{Stretch, Timeline};
-pub use totals::Totals;

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Stretch;
-use crate::engine::{Event, MessageId, Observer, Tag, Use};
+use crate::engine::{Event, MessageId, MessageInfo, Observer, Use};
 use crate::scenario::{Scenario, Wait};
 use crate::units::Nanos;
 
@@ -16,7 +16,8 @@ const MOST_RECORDS: usize = 16_000;
 
 /// Where a message is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Place {
+#[non_exhaustive]
+pub enum Location {
     /// In the queue.
     Queued,
     /// With this worker.
@@ -35,9 +36,9 @@ pub enum Place {
 #[derive(Clone, Debug)]
 pub struct Journey {
     /// The message, as it arrived.
-    pub message: Tag,
+    pub message: MessageInfo,
     /// When it moved, where to, and its attempts by then.
-    pub moves: Vec<(Nanos, Place, u32)>,
+    pub moves: Vec<(Nanos, Location, u32)>,
     /// When it began to count as poison.
     pub poison_from: Option<Nanos>,
     /// When it began to fail.
@@ -78,16 +79,16 @@ impl Playback {
         }
     }
 
-    /// The place of a message in `journeys`.
-    pub fn number_of(&self, message: Tag) -> Option<usize> {
+    /// The index of a message in `journeys`.
+    pub fn number_of(&self, message: MessageInfo) -> Option<usize> {
         self.numbers.get(&message.id).copied()
     }
 
-    fn journey(&mut self, message: Tag) -> Option<&mut Journey> {
+    fn journey(&mut self, message: MessageInfo) -> Option<&mut Journey> {
         self.number_of(message).map(|number| &mut self.journeys[number])
     }
 
-    fn arrive(&mut self, now: Nanos, message: Tag) {
+    fn arrive(&mut self, now: Nanos, message: MessageInfo) {
         let is_new_instant = self.journeys.last().is_some_and(|last| last.message.arrived_at < now);
         if self.journeys.len() >= if is_new_instant { ENOUGH_MESSAGES } else { MOST_MESSAGES } {
             self.cut_at = Some(now);
@@ -96,7 +97,7 @@ impl Playback {
         self.numbers.insert(message.id, self.journeys.len());
         self.journeys.push(Journey {
             message,
-            moves: vec![(now, Place::Queued, 0)],
+            moves: vec![(now, Location::Queued, 0)],
             poison_from: message.poison.then_some(now),
             failing_from: None,
             left_lane_at: None,
@@ -109,33 +110,33 @@ impl Playback {
         let crashed = self
             .last_crash
             .filter(|(at, _)| *at == now)
-            .map(|(_, worker)| Place::Delivered(worker));
+            .map(|(_, worker)| Location::Delivered(worker));
         let Some(journey) = event.message().and_then(|message| self.journey(message)) else {
             return;
         };
         let &(_, before, attempts) = journey.moves.last().expect("it has arrived");
-        let (place, attempts) = match event {
-            Event::AttemptStarted { worker, attempt, .. } => (Place::Delivered(worker), attempt),
+        let (location, attempts) = match event {
+            Event::AttemptStarted { worker, attempt, .. } => (Location::Delivered(worker), attempt),
             Event::AttemptFailed { .. } => {
                 journey.failing_from.get_or_insert(now);
                 // Otherwise its worker keeps it, or another event says where it goes.
                 if !waits_for_lease && crashed != Some(before) {
                     return;
                 }
-                (Place::Waiting, attempts)
+                (Location::Waiting, attempts)
             }
-            Event::WaitStarted { worker: None, .. } => (Place::Waiting, attempts),
-            Event::Returned { .. } | Event::Replayed { .. } => (Place::Queued, attempts),
-            Event::Completed { .. } => (Place::Done, attempts),
-            Event::DeadLettered { .. } => (Place::Dead, attempts),
-            Event::Lost { .. } => (Place::Lost, attempts),
+            Event::WaitStarted { worker: None, .. } => (Location::Waiting, attempts),
+            Event::Returned { .. } | Event::Replayed { .. } => (Location::Queued, attempts),
+            Event::Completed { .. } => (Location::Done, attempts),
+            Event::DeadLettered { .. } => (Location::Dead, attempts),
+            Event::Lost { .. } => (Location::Lost, attempts),
             Event::BecamePoison { .. } => return journey.poison_from = Some(now),
             Event::LeftLane { .. } => return journey.left_lane_at = Some(now),
             _ => return,
         };
-        // A place that is left in the same instant was never seen.
+        // A location that is left at the same instant would never be drawn.
         journey.moves.pop_if(|(at, ..)| *at == now);
-        journey.moves.push((now, place, attempts));
+        journey.moves.push((now, location, attempts));
         self.records += 1;
     }
 
@@ -156,7 +157,7 @@ impl Playback {
 impl Observer for Playback {
     fn observe(&mut self, now: Nanos, event: Event) {
         match (event, self.cut_at) {
-            // These two tell of the past, so they matter after the cut as well.
+            // These two describe earlier times, so they matter after the cut as well.
             (Event::Spent { worker, from, to, on, message: Some(message) }, cut_at) => {
                 if cut_at.is_none_or(|cut_at| from < cut_at) {
                     self.keep(Stretch { worker, from, to, on, message });

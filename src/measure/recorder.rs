@@ -26,7 +26,7 @@ pub(crate) struct Recorder<'a> {
     pub timeline: Option<Timeline>,
     histories: Histories,
     /// Whether the timeline or a tap wants every event.
-    is_overheard: bool,
+    has_listeners: bool,
     taps: Taps<'a>,
 }
 
@@ -34,7 +34,7 @@ impl<'a> Recorder<'a> {
     /// Keeps the totals alone.
     pub fn brief(scenario: &Scenario) -> Self {
         let detailed = Self::detailed(scenario, Taps::default());
-        Self { series: Series::undivided(), timeline: None, is_overheard: false, ..detailed }
+        Self { series: Series::undivided(), timeline: None, has_listeners: false, ..detailed }
     }
 
     pub fn detailed(scenario: &Scenario, taps: Taps<'a>) -> Self {
@@ -43,9 +43,14 @@ impl<'a> Recorder<'a> {
             series: Series::new(scenario.duration),
             timeline: Some(Timeline::default()),
             histories: Histories::new(scenario),
-            is_overheard: true,
+            has_listeners: true,
             taps,
         }
+    }
+
+    /// Its memory, as a number of messages that would take as much.
+    pub fn weight(&self) -> usize {
+        self.totals.weight() + self.histories.weight()
     }
 
     #[cold]
@@ -57,15 +62,15 @@ impl<'a> Recorder<'a> {
             timeline.observe(now, event);
         }
         self.timeline.take_if(|timeline| timeline.is_too_long());
-        self.is_overheard = self.timeline.is_some() || self.taps.events.is_some();
+        self.has_listeners = self.timeline.is_some() || self.taps.events.is_some();
     }
 }
 
 impl Observer for Recorder<'_> {
     #[inline(always)]
     fn observe(&mut self, now: Nanos, event: Event) {
-        // First, and with a copy, so that the event is not built in memory when nobody listens.
-        if self.is_overheard {
+        // `black_box` makes the copy here, so that with no listener the event stays in registers.
+        if self.has_listeners {
             self.pass_on(now, std::hint::black_box(event));
         }
         self.totals.observe(now, event);

@@ -53,7 +53,7 @@ impl Bucket {
 }
 
 /// Fills buckets. Where the length of the simulation is not known, they widen as it goes.
-pub struct Series {
+pub(crate) struct Series {
     width: usize,
     closed: Vec<Bucket>,
     open: Bucket,

@@ -1,6 +1,6 @@
 //! Every run and sleep of a replication that is small enough to draw.
 
-use crate::engine::{Event, Observer, Tag, Use};
+use crate::engine::{Event, MessageInfo, Observer, Use};
 use crate::units::Nanos;
 
 const MOST_STRETCHES: usize = 400;
@@ -13,7 +13,7 @@ pub struct Stretch {
     pub from: Nanos,
     pub to: Nanos,
     pub on: Use,
-    pub message: Tag,
+    pub message: MessageInfo,
 }
 
 /// What each worker did, until there is too much of it.
@@ -22,7 +22,7 @@ pub struct Timeline {
     /// In order of their ends.
     pub stretches: Vec<Stretch>,
     /// When messages were dead-lettered or dropped.
-    pub given_up: Vec<(Nanos, Tag)>,
+    pub given_up: Vec<(Nanos, MessageInfo)>,
 }
 
 impl Timeline {

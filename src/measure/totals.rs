@@ -9,7 +9,7 @@ use super::outcome::Outcome;
 use super::pace::Pace;
 use super::poison::{OpenCosts, PoisonCost};
 use super::tally::Tally;
-use crate::engine::{Cause, Event, Gauges, Loss, MessageId, Observer, Tag, Use};
+use crate::engine::{Cause, Event, Gauges, Loss, MessageId, MessageInfo, Observer, Use};
 use crate::scenario::{Ordering, Scenario};
 use crate::units::Nanos;
 
@@ -20,7 +20,7 @@ struct JobTotals {
 }
 
 /// Adds up a replication's events, from the end of its warm-up.
-pub struct Totals {
+pub(crate) struct Totals {
     jobs: Vec<JobTotals>,
     /// The gauges, and the DLQ's depth, when measuring began.
     start: (Gauges, u64),
@@ -35,12 +35,16 @@ pub struct Totals {
     alarm: Option<Alarm>,
     order: Order,
     has_lanes: bool,
-    has_replays: bool,
+    /// Under ordering, a batch can have a follower given up while its head is still retried.
+    has_ordered_batches: bool,
+    /// When the last replay begins. No later dead letter can return.
+    last_replay: Option<Nanos>,
 }
 
 impl Totals {
     /// Starts measuring at time 0.
     pub fn new(scenario: &Scenario) -> Self {
+        let has_lanes = scenario.queue.ordering != Ordering::Concurrent;
         Self {
             jobs: vec![JobTotals::default(); scenario.jobs.len()],
             start: (Gauges::default(), 0),
@@ -53,8 +57,9 @@ impl Totals {
             open_costs: OpenCosts::default(),
             alarm: scenario.dlq.alert.map(Alarm::new),
             order: Order::default(),
-            has_lanes: scenario.queue.ordering != Ordering::Concurrent,
-            has_replays: !scenario.dlq.replays.is_empty(),
+            has_lanes,
+            has_ordered_batches: has_lanes && scenario.queue.batch > 1,
+            last_replay: scenario.replays().last().map(|replay| replay.at),
         }
     }
 
@@ -69,9 +74,9 @@ impl Totals {
         (self.order.gaps, self.order.out_of_order) = (0, 0);
     }
 
-    /// The memory that its records of gaps take, as a number of messages that would take as much.
+    /// The memory that its records of messages take, as a number of messages that would take as much.
     pub fn weight(&self) -> usize {
-        self.order.weight()
+        self.order.weight() + self.open_costs.len() + self.replayed.len() / 4
     }
 
     /// The depth of the DLQ now, by job type.
@@ -79,7 +84,7 @@ impl Totals {
         self.jobs.iter().map(|job| job.tally.dlq_depth).collect()
     }
 
-    /// Closes the books, given the last gauges.
+    /// The outcome, given the last gauges.
     ///
     /// # Panics
     /// If messages or worker time do not add up, which would be a fault in the engine.
@@ -127,7 +132,7 @@ impl Totals {
     }
 
     #[inline(always)]
-    fn tally(&mut self, message: Tag) -> &mut Tally {
+    fn tally(&mut self, message: MessageInfo) -> &mut Tally {
         &mut self.jobs[usize::from(message.job)].tally
     }
 
@@ -138,7 +143,7 @@ impl Totals {
     }
 
     #[inline(always)]
-    fn count_time(&mut self, from: Nanos, to: Nanos, on: Use, message: Option<Tag>) {
+    fn count_time(&mut self, from: Nanos, to: Nanos, on: Use, message: Option<MessageInfo>) {
         let length = u128::from(to.saturating_sub(from.max(self.start.0.now)));
         let Some(message) = message else {
             self.idle_time += length;
@@ -173,7 +178,7 @@ impl Totals {
     }
 
     #[inline(always)]
-    fn complete(&mut self, now: Nanos, message: Tag) {
+    fn complete(&mut self, now: Nanos, message: MessageInfo) {
         let job = &mut self.jobs[usize::from(message.job)];
         job.tally.completed += 1;
         if message.poison {
@@ -189,7 +194,7 @@ impl Totals {
     }
 
     /// A message left the backlog without completing. True if it had been replayed.
-    fn give_up(&mut self, now: Nanos, message: Tag, may_return: bool) -> bool {
+    fn give_up(&mut self, now: Nanos, message: MessageInfo, may_return: bool) -> bool {
         self.backlog -= 1;
         if self.has_lanes {
             self.order.on_given_up(message, may_return);
@@ -203,8 +208,8 @@ impl Totals {
         was_replayed
     }
 
-    fn dead_letter(&mut self, now: Nanos, message: Tag, cause: Cause, expired: bool) {
-        let was_replayed = self.give_up(now, message, self.has_replays);
+    fn dead_letter(&mut self, now: Nanos, message: MessageInfo, cause: Cause, expired: bool) {
+        let was_replayed = self.give_up(now, message, self.last_replay >= Some(now));
         let tally = self.tally(message);
         tally.dead_lettered += 1;
         tally.dead_lettered_again += u64::from(was_replayed);
@@ -218,10 +223,10 @@ impl Totals {
         }
     }
 
-    fn lose(&mut self, now: Nanos, message: Tag, loss: Loss, cause: Cause) {
+    fn lose(&mut self, now: Nanos, message: MessageInfo, loss: Loss, cause: Cause) {
         if loss == Loss::DlqRetention {
             self.leave_dlq(now, message);
-            self.order.forget(message.lane, message.arrival());
+            self.order.on_deleted(message);
         } else {
             self.give_up(now, message, false);
         }
@@ -232,7 +237,7 @@ impl Totals {
         }
     }
 
-    fn replay(&mut self, now: Nanos, message: Tag) {
+    fn replay(&mut self, now: Nanos, message: MessageInfo) {
         self.leave_dlq(now, message);
         self.grow_backlog();
         self.tally(message).replayed += 1;
@@ -242,7 +247,7 @@ impl Totals {
         }
     }
 
-    fn leave_dlq(&mut self, now: Nanos, message: Tag) {
+    fn leave_dlq(&mut self, now: Nanos, message: MessageInfo) {
         self.tally(message).dlq_depth -= 1;
         self.dlq_depth -= 1;
         self.note_depth(now);
@@ -255,7 +260,7 @@ impl Totals {
         }
     }
 
-    fn leave_unfinished(&mut self, now: Nanos, message: Tag, runs: u32) {
+    fn leave_unfinished(&mut self, now: Nanos, message: MessageInfo, runs: u32) {
         let job = &mut self.jobs[usize::from(message.job)];
         job.tally.unfinished += 1;
         job.tally.never_ran += u64::from(runs == 0);
@@ -301,7 +306,10 @@ impl Observer for Totals {
             Event::Spent { from, to, on, message, .. } => self.count_time(from, to, on, message),
             Event::Completed { message, .. } => self.complete(now, message),
             Event::WasBlocked { message, .. } => self.tally(message).blocked_messages += 1,
-            Event::LeftLane { message } => self.order.on_left_lane(message),
+            Event::LeftLane { message } => self.order.on_pending(message),
+            Event::AttemptFailed { message, .. } if self.has_ordered_batches => {
+                self.order.on_pending(message)
+            }
             Event::DeadLettered { message, cause, expired, .. } => {
                 self.dead_letter(now, message, cause, expired)
             }

@@ -7,7 +7,7 @@ use super::figures::{NO_DATA, show_estimate};
 use super::{describe, html, names, of_run};
 use crate::engine::Use;
 use crate::measure::metrics::*;
-use crate::measure::{Journey, Place, Playback, Stretch};
+use crate::measure::{Journey, Location, Playback, Stretch};
 use crate::scenario::DlqLane;
 use crate::study::Run;
 use crate::units::{seconds, show_number, show_share};
@@ -122,12 +122,12 @@ fn name_of(on: Use) -> &'static str {
 fn journey(run: &Run, journey: &Journey) -> Value {
     let moves = journey.moves.iter().map(|&(at, place, attempts)| {
         let (place, worker) = match place {
-            Place::Queued => ("queued", 0),
-            Place::Delivered(worker) => ("delivered", worker),
-            Place::Waiting => ("waiting", 0),
-            Place::Done => ("done", 0),
-            Place::Dead => ("dead", 0),
-            Place::Lost => ("lost", 0),
+            Location::Queued => ("queued", 0),
+            Location::Delivered(worker) => ("delivered", worker),
+            Location::Waiting => ("waiting", 0),
+            Location::Done => ("done", 0),
+            Location::Dead => ("dead", 0),
+            Location::Lost => ("lost", 0),
         };
         (seconds(at), place, attempts, worker)
     });

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::engine::{Cause, Loss, MessageId, Reason, Source, Use, scripted};
+use crate::engine::{Cause, Loss, MessageId, Reason, TrafficSource, Use, scripted};
 use crate::scenario::Scenario;
 
 /// A message's own id, or else its number from 1, after its source unless that is the main traffic.
@@ -15,23 +15,23 @@ pub(super) fn message(scenario: &Scenario, id: MessageId) -> Cow<'_, str> {
     }
 }
 
-fn main_source(scenario: &Scenario) -> Source {
+fn main_source(scenario: &Scenario) -> TrafficSource {
     let traffic = &scenario.traffic;
     if traffic.rate.is_some() || traffic.buckets.is_some() {
-        Source::STEADY
+        TrafficSource::STEADY
     } else if !traffic.script.trace.is_empty() {
-        Source::TRACE
+        TrafficSource::TRACE
     } else if traffic.backlog > 0 {
-        Source::BACKLOG
+        TrafficSource::BACKLOG
     } else {
-        Source::SCRIPT
+        TrafficSource::SCRIPT
     }
 }
 
 /// The message that has this name, if any can.
 pub(crate) fn find_message(scenario: &Scenario, name: &str) -> Option<MessageId> {
     let script = &scenario.traffic.script;
-    let own = [(Source::SCRIPT, &script.messages), (Source::TRACE, &script.trace)]
+    let own = [(TrafficSource::SCRIPT, &script.messages), (TrafficSource::TRACE, &script.trace)]
         .into_iter()
         .find_map(|(source, rows)| {
             let number = rows.iter().position(|row| row.id.as_deref() == Some(name))?;
@@ -39,18 +39,18 @@ pub(crate) fn find_message(scenario: &Scenario, name: &str) -> Option<MessageId>
         });
     own.or_else(|| {
         let number = name.rsplit('-').next()?.parse::<u32>().ok()?.checked_sub(1)?;
-        Source::all()
+        TrafficSource::all()
             .map(|source| MessageId { source, number })
             .find(|&id| message(scenario, id) == name)
     })
 }
 
-pub(super) fn source(source: Source) -> Cow<'static, str> {
+pub(super) fn source(source: TrafficSource) -> Cow<'static, str> {
     match (source, source.burst()) {
         (_, Some(index)) => format!("burst{}", u32::from(index) + 1).into(),
-        (Source::BACKLOG, _) => "backlog".into(),
-        (Source::SCRIPT, _) => "message".into(),
-        (Source::TRACE, _) => "trace".into(),
+        (TrafficSource::BACKLOG, _) => "backlog".into(),
+        (TrafficSource::SCRIPT, _) => "message".into(),
+        (TrafficSource::TRACE, _) => "trace".into(),
         _ => "traffic".into(),
     }
 }

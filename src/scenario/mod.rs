@@ -10,5 +10,5 @@ pub mod schema;
 
 pub use draft::{Draft, Outline};
 pub(crate) use model::*;
-pub use model::{Scenario, Settings, limits};
+pub use model::{Reason, Scenario, Settings, limits};
 pub use read::{KEYS, Key, Keys, Kind, ScenarioError};

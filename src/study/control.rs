@@ -1,4 +1,4 @@
-//! Watching, stopping and rationing a study from another thread.
+//! The progress, cancellation and limits of a study, shared between threads.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;

@@ -25,12 +25,13 @@ pub(super) struct Task<'s> {
 }
 
 impl Task<'_> {
-    /// Simulates to the end. If it `gives_way`, it stops with `None` when memory is short.
+    /// Simulates to the end. If it `may_postpone`, it stops with `None` when the simulations under
+    /// way need too much memory together, to be run again alone.
     pub fn record<'a>(
         self,
         recorder: Recorder<'a>,
         control: &Control,
-        gives_way: bool,
+        may_postpone: bool,
     ) -> Result<Option<(Recorder<'a>, Gauges, Pace)>, Error> {
         let scenario = self.scenario;
         let mut engine = Engine::new(scenario, self.replication, self.conditions, recorder);
@@ -41,15 +42,15 @@ impl Task<'_> {
             let stop = [warmup, pace.next_reading()]
                 .into_iter()
                 .flatten()
-                .fold(engine.observer.series.next_boundary(), Nanos::min);
+                .fold(engine.observer().series.next_boundary(), Nanos::min);
             let (progress, gauges) = (engine.advance(stop)?, engine.gauges());
             let share_done = match expected_events {
                 _ if progress == Progress::Ended => 1.0,
                 Some(expected) => engine.events() as f64 / expected,
                 None => gauges.now as f64 / scenario.duration.unwrap_or(NEVER) as f64,
             };
-            let in_memory = engine.messages_in_memory() + engine.observer.totals.weight();
-            if account.report(share_done, engine.events(), in_memory as u64)? && gives_way {
+            let in_memory = engine.messages_in_memory() + engine.observer().weight();
+            if account.report(share_done, engine.events(), in_memory as u64)? && may_postpone {
                 account.withdraw();
                 return Ok(None);
             }
@@ -59,13 +60,14 @@ impl Task<'_> {
                 Progress::Reached => {}
             }
             if warmup.take_if(|warmup| *warmup == stop).is_some() {
-                engine.observer.totals.end_warmup(gauges);
+                engine.observer().totals.end_warmup(gauges);
             }
             if pace.next_reading() == Some(stop) {
                 pace.read(gauges);
             }
-            if engine.observer.series.next_boundary() == stop {
-                engine.observer.series.close(gauges, engine.observer.totals.dlq_depths());
+            if engine.observer().series.next_boundary() == stop {
+                let Recorder { series, totals, .. } = engine.observer();
+                series.close(gauges, totals.dlq_depths());
             }
         }
         if warmup.is_some() {
@@ -76,7 +78,7 @@ impl Task<'_> {
                 return Err(error.help("shorten `warmup`").into());
             }
             let gauges = engine.gauges();
-            engine.observer.totals.end_warmup(gauges);
+            engine.observer().totals.end_warmup(gauges);
         }
         let (recorder, gauges) = engine.finish();
         Ok(Some((recorder, gauges, pace.finish(gauges))))
@@ -85,9 +87,9 @@ impl Task<'_> {
     pub fn measure(
         self,
         control: &Control,
-        gives_way: bool,
+        may_postpone: bool,
     ) -> Result<Option<(Outcome, Latencies)>, Error> {
-        let recorded = self.record(Recorder::brief(self.scenario), control, gives_way)?;
+        let recorded = self.record(Recorder::brief(self.scenario), control, may_postpone)?;
         Ok(recorded.map(|(recorder, gauges, pace)| recorder.totals.finish(gauges, pace)))
     }
 }
@@ -100,8 +102,8 @@ pub fn replicate(
     plans: &[(&Scenario, Range<u32>)],
     control: &Control,
 ) -> Result<Vec<Summary>, Error> {
-    let mut summaries = replicate_by(plans, control, |task, gives_way| {
-        Ok(task.measure(control, gives_way)?.map(|(outcome, _)| outcome))
+    let mut summaries = replicate_by(plans, control, |task, may_postpone| {
+        Ok(task.measure(control, may_postpone)?.map(|(outcome, _)| outcome))
     })?;
     for ((scenario, _), summary) in plans.iter().zip(&mut summaries) {
         outlook::revise(&Check::of(scenario), &mut summary.outcomes);
@@ -110,7 +112,7 @@ pub fn replicate(
 }
 
 /// As [`replicate`], but with each pace as it was measured, and with `simulate` doing each task.
-/// Its flag lets it give way, with `None`.
+/// Its flag lets it postpone the task, with `None`.
 pub(super) fn replicate_by(
     plans: &[(&Scenario, Range<u32>)],
     control: &Control,
@@ -141,10 +143,10 @@ pub(super) fn replicate_by(
     };
     let side_by_side: Vec<_> = tasks.par_iter().enumerate().with_max_len(1).map(attempt).collect();
     let side_by_side = side_by_side.into_iter().collect::<Result<Vec<_>, _>>()?;
-    // Those that gave way to the others' memory now run alone.
+    // Those that were postponed for want of memory now run alone.
     let mut outcomes = side_by_side.into_iter().zip(&tasks).map(|(outcome, task)| match outcome {
         Some(outcome) => Ok(outcome),
-        None => simulate(*task, false).map(|alone| alone.expect("it may not give way")),
+        None => simulate(*task, false).map(|alone| alone.expect("it may not be postponed")),
     });
 
     let mut next = || outcomes.next().expect("each task has an outcome");

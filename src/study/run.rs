@@ -50,14 +50,14 @@ pub fn run(scenario: &Scenario) -> Result<Run, Error> {
 pub fn run_with(scenario: &Scenario, control: &Control, taps: Taps) -> Result<Run, Error> {
     let goals = goals::of(scenario)?;
     let (taps, detail, baseline_latencies) = (Mutex::new(taps), OnceLock::new(), OnceLock::new());
-    let simulate = |task: Task, gives_way| {
+    let simulate = |task: Task, may_postpone| {
         if task.replication == 0 && task.conditions == Conditions::AsWritten {
             let taps = std::mem::take(&mut *taps.lock().expect("only this task locks it"));
             let (outcome, first) = record_first(task, control, taps)?;
             detail.get_or_init(|| first);
             return Ok(Some(outcome));
         }
-        Ok(task.measure(control, gives_way)?.map(|(outcome, latencies)| {
+        Ok(task.measure(control, may_postpone)?.map(|(outcome, latencies)| {
             if task.replication == 0 {
                 baseline_latencies.get_or_init(|| latencies);
             }
@@ -79,10 +79,10 @@ pub fn run_with(scenario: &Scenario, control: &Control, taps: Taps) -> Result<Ru
 }
 
 fn record_first(task: Task, control: &Control, taps: Taps) -> Result<(Outcome, Detail), Error> {
-    // It cannot start again once its taps have heard it, so it never gives way.
+    // It cannot start again once its taps have heard it, so it is never postponed.
     let recorded = task.record(Recorder::detailed(task.scenario, taps), control, false)?;
     let (Recorder { totals, series, timeline, .. }, gauges, pace) =
-        recorded.expect("it may not give way");
+        recorded.expect("it may not be postponed");
     let buckets = series.finish(gauges, totals.dlq_depths());
     let (outcome, latencies) = totals.finish(gauges, pace);
     Ok((outcome, Detail { buckets, latencies, baseline_latencies: None, timeline }))

@@ -195,6 +195,14 @@ fn what_would_pass_a_limit_is_refused_at_once() {
             &["traffic.service=1ns", "retry.max_attempts=unlimited"],
             "retries take little or no time",
         ),
+        (
+            &[
+                "traffic.service=0",
+                "failures.poison_effect=crash",
+                "retry={ max_attempts = 'unlimited', backoff = '1s' }",
+            ],
+            "a crash is retried with no backoff",
+        ),
         (&["failures.outages={ every = '2ns', lasts = '1ns' }"], "random outages"),
         (
             &["traffic.rate=1000000/s", "duration=1h", "traffic.service=1us", "replications=10000"],

@@ -3,12 +3,14 @@
 mod check;
 mod command_line;
 mod compare;
+mod dependency;
 mod diagnostics;
 mod editor;
 mod generated;
 mod guides;
 mod lessons;
 mod life_cycle;
+mod memory;
 mod pace;
 mod presets;
 mod recordings;

@@ -142,7 +142,7 @@ fn an_overloaded_dependency_sheds_load_or_collapses() {
     for (collapse, succeeds) in [("dependency.collapse=0", 0.5), ("dependency.collapse=2", 0.125)] {
         let run = run(&draft(
             AMPLE,
-            &["traffic.arrivals=even", "dependency.capacity=5/s", "warmup=5s", collapse],
+            &["traffic.arrivals=even", "dependency.capacity=5/s", "warmup=25s", collapse],
         ));
         assert_agrees(&run, succeeds, 0.05, |outcome| {
             value(outcome, "completed")

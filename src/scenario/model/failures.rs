@@ -1,7 +1,7 @@
 //! What goes wrong.
 
 use super::word::words;
-use crate::units::{Nanos, Rate};
+use crate::units::{Nanos, Rate, SECOND};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Failures {
@@ -53,4 +53,25 @@ pub(crate) struct Dependency {
     pub capacity: Rate,
     pub window: Nanos,
     pub collapse: f64,
+}
+
+impl Dependency {
+    /// By default the window holds at least this many calls at the capacity. A Poisson count of
+    /// them strays by a tenth, so chance bunching well under the capacity is not taken for overload.
+    const CALLS_IN_WINDOW: u64 = 100;
+
+    /// A given `window` is lengthened to hold one call, as a lone call is never an overload.
+    pub fn new(capacity: Rate, window: Option<Nanos>, collapse: f64) -> Self {
+        let window = match window {
+            Some(window) => window.max(capacity.time_for(1)),
+            None => SECOND.max(capacity.time_for(Self::CALLS_IN_WINDOW)),
+        };
+        Self { capacity, window, collapse }
+    }
+
+    /// The chance that a run fails, while runs start at this `rate` a second.
+    pub fn failure_chance(&self, rate: f64) -> f64 {
+        let headroom = self.capacity.per_second() / rate;
+        if headroom < 1.0 { 1.0 - headroom.powf(1.0 + self.collapse) } else { 0.0 }
+    }
 }

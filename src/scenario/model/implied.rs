@@ -1,7 +1,8 @@
 //! What a scenario's settings imply together: its poison, and the mean length of a run.
 
+use super::after_failure::Failure;
 use super::failures::PoisonEffect;
-use super::policy::{CrashCount, CrashReturn, Retry};
+use super::policy::Replay;
 use super::scenario::Scenario;
 use super::traffic::{Fails, Service};
 
@@ -13,17 +14,22 @@ impl Scenario {
                 && self.traffic.any_lacks(|message| message.fails.is_none()))
     }
 
+    /// How each attempt fails of a poison message that the handler does not recognize.
+    pub(crate) fn poison_failure(&self) -> Failure {
+        match self.failures.poison_effect {
+            PoisonEffect::Error | PoisonEffect::Hang => Failure::Error,
+            PoisonEffect::Crash => Failure::Crash,
+        }
+    }
+
     /// The most attempts that a poison message gets, by count alone. `None` is unlimited.
     pub(crate) fn poison_cap(&self) -> Option<u32> {
-        let Retry { max_attempts, crash, .. } = self.retry;
-        match self.failures.poison_effect {
-            PoisonEffect::Crash if crash.returns == CrashReturn::Never => Some(1),
-            PoisonEffect::Crash => {
-                let counted = max_attempts.filter(|_| crash.count == CrashCount::Attempt);
-                counted.into_iter().chain(crash.max).min()
-            }
-            _ => max_attempts,
-        }
+        self.retry.attempt_cap(self.poison_failure())
+    }
+
+    /// The replays that begin before the end, in order of time.
+    pub(crate) fn replays(&self) -> impl Iterator<Item = &Replay> {
+        self.dlq.replays.iter().filter(|replay| self.duration.is_none_or(|end| replay.at < end))
     }
 
     /// The mean length of a run with its overhead, in nanoseconds, over all traffic.

@@ -1,5 +1,6 @@
 //! The checked scenario, and what follows from it alone. It knows nothing of TOML or of files.
 
+mod after_failure;
 mod backoff;
 mod effects;
 mod failures;
@@ -15,7 +16,8 @@ mod size;
 mod traffic;
 mod word;
 
+pub use after_failure::Reason;
 pub use scenario::Scenario;
 pub use settings::Settings;
+pub(crate) use {after_failure::*, scenario::*, traffic::*, word::*};
 pub(crate) use {backoff::*, effects::*, failures::*, notes::*, origin::*, policy::*, queue::*};
-pub(crate) use {scenario::*, traffic::*, word::*};

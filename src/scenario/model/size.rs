@@ -1,7 +1,7 @@
 //! How large a simulation will be, foreseen from its scenario.
 
+use super::after_failure::{Failure, Holder, NextStep};
 use super::failures::PoisonEffect;
-use super::policy::{CrashReturn, Wait};
 use super::scenario::Scenario;
 use crate::units::{LONGEST, NEVER, Nanos, seconds};
 
@@ -48,20 +48,25 @@ impl Scenario {
             .min()
             .unwrap_or(LONGEST);
         let run = queue.timeout.filter(|_| self.failures.poison_effect == PoisonEffect::Hang);
-        let run = run.map_or(self.mean_run().unwrap_or(0.0), |timeout| timeout as f64)
-            + queue.restart as f64;
-        let crashes = self.failures.poison_effect == PoisonEffect::Crash;
-        let awaits_lease =
-            retry.wait == Wait::Lease || (crashes && retry.crash.returns == CrashReturn::Lease);
-        let wait = |attempt| match awaits_lease {
-            true => queue.lease(attempt).unwrap_or(0),
-            false => retry.backoff.nominal(attempt),
+        let run = run.map_or(self.mean_run().unwrap_or(0.0), |timeout| timeout as f64);
+        let failure = self.poison_failure();
+        let restart = if failure == Failure::Crash { queue.restart } else { 0 };
+        // From the start of one attempt to the start of the next.
+        let period = |attempt: u32| {
+            let after = |failure| retry.after_first(failure, retry.backoff.nominal(attempt));
+            match after(failure) {
+                NextStep { holder: Holder::Lease, .. } => {
+                    let lease = queue.lease(attempt).unwrap_or(0) as f64;
+                    run.max(lease) + after(Failure::LeaseEnd).wait as f64
+                }
+                NextStep { wait, .. } => run + restart as f64 + wait as f64,
+            }
         };
         // Doubling steps: waits never shrink much, so each step's last wait stands for all of its own.
         let (mut attempts, mut left) = (0_u32, life as f64);
         while attempts < cap && self.failures.recognized < 1.0 {
             let step = attempts.clamp(1, cap - attempts);
-            let each = run + wait(attempts + step) as f64;
+            let each = period(attempts + step);
             if each * f64::from(step) > left {
                 return f64::from(attempts) + left / each;
             }

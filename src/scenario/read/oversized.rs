@@ -3,10 +3,10 @@
 use super::coherence::refusal;
 use super::error::ScenarioError;
 use super::tree::Node;
-use crate::scenario::model::Scenario;
 use crate::scenario::model::limits::{
     EVENTS, MESSAGES, RANDOM_OUTAGES, RUNS_OF_A_MESSAGE, TOTAL_EVENTS,
 };
+use crate::scenario::model::{Failure, Scenario};
 use crate::units::show_number;
 
 /// Refuses at once what would pass a limit later.
@@ -22,6 +22,14 @@ pub(super) fn refuse_oversized(scenario: &Scenario, root: &Node) -> Result<(), S
         false => 0.0,
     };
     let less_traffic = "shorten `duration`, or lower the traffic";
+    let fewer_runs = match scenario.poison_failure() {
+        Failure::Crash => {
+            "a crash is retried with no backoff; set `retry.crash.max` or `queue.restart`"
+        }
+        _ => {
+            "its retries take little or no time; add a `backoff` or a service time, or lower `max_attempts`"
+        }
+    };
     let rules = [
         (
             scenario.expected_messages(),
@@ -35,7 +43,7 @@ pub(super) fn refuse_oversized(scenario: &Scenario, root: &Node) -> Result<(), S
             f64::from(RUNS_OF_A_MESSAGE),
             "runs of one message",
             "retry.max_attempts",
-            "its retries take little or no time; add a `backoff` or a service time, or lower `max_attempts`",
+            fewer_runs,
         ),
         (
             events,

@@ -4,7 +4,9 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::waits::Waits;
-use crate::scenario::{CrashCount, CrashReturn, Scenario, Wait};
+use crate::scenario::{
+    Caps, Failure, History, Holder, NextStep, Reason, Scenario, abandoned_lease,
+};
 use crate::units::{LONGEST, NEVER, Nanos};
 
 /// This many attempts are followed one by one. Later ones are taken in leaps.
@@ -26,6 +28,16 @@ pub(crate) struct Manner {
     pub permanent: bool,
 }
 
+impl Manner {
+    fn failure(self) -> Failure {
+        match self {
+            Self { permanent: true, .. } => Failure::Permanent,
+            Self { crashes: true, .. } => Failure::Crash,
+            _ => Failure::Error,
+        }
+    }
+}
+
 /// What can end the retries. [`NEVER`] stands for no limit.
 #[derive(Clone, Copy)]
 pub(super) struct Limits {
@@ -45,9 +57,10 @@ impl Limits {
         }
     }
 
-    fn reached(self, number: u64, now: Nanos) -> Option<Ending> {
-        let too_old = self.max_age != NEVER && now >= self.max_age;
-        (number >= self.cap).then_some(Ending::Cap).or(too_old.then_some(Ending::Age))
+    /// `cap` is on tries of any kind, so it stands for the caps on both attempts and crashes.
+    fn caps(self) -> Caps {
+        let [cap, age] = [self.cap, self.max_age].map(|limit| (limit != NEVER).then_some(limit));
+        Caps { attempts: cap, crashes: cap, age }
     }
 }
 
@@ -126,7 +139,7 @@ pub(super) struct Rules<'s> {
 }
 
 /// Where a message has got to: the start of an attempt.
-struct Place {
+struct Position {
     number: u64,
     now: Nanos,
     /// The end of the lease, if a worker kept the message from its last attempt.
@@ -153,34 +166,42 @@ impl Rules<'_> {
 
     /// The number that the broker gives an attempt, which picks its lease and its backoff.
     fn counted(&self, number: u64) -> u64 {
-        let forgets = self.scenario.retry.crash.count != CrashCount::Attempt;
-        if forgets && self.ends_in_crashes() { 1 } else { number }
+        if self.ends_in_crashes() && self.first_step().history.attempts == 0 { 1 } else { number }
+    }
+
+    fn first_step(&self) -> NextStep {
+        self.scenario.retry.after_first(self.manner.failure(), 0)
     }
 
     pub fn schedule(&self) -> Schedule {
-        let mut place =
-            Place { number: 1, now: 0, kept_until: None, tied_up: BinaryHeap::new(), asleep: 0.0 };
+        let mut position = Position {
+            number: 1,
+            now: 0,
+            kept_until: None,
+            tied_up: BinaryHeap::new(),
+            asleep: 0.0,
+        };
         let (mut listed, mut last_chance, mut longest_gap) = (Vec::new(), None, 0);
         let (ending, end) = loop {
-            self.leap(&mut place);
-            let lease_end = (place.kept_until)
-                .unwrap_or_else(|| place.now.saturating_add(self.fixed_lease(place.number)));
-            let attempt = self.attempt(place.number, place.now, lease_end);
+            self.leap(&mut position);
+            let lease_end = (position.kept_until)
+                .unwrap_or_else(|| position.now.saturating_add(self.fixed_lease(position.number)));
+            let attempt = self.attempt(position.number, position.now, lease_end);
             listed.truncate(FOLLOWED as usize);
             listed.push(attempt);
             last_chance = self.last_run_in_time(&attempt).max(last_chance);
-            self.pass(&mut place, &attempt, lease_end);
-            longest_gap = longest_gap.max(place.now - attempt.start);
-            if let Some(end) = self.end_after(&attempt, place.now) {
+            self.pass(&mut position, &attempt, lease_end);
+            longest_gap = longest_gap.max(position.now - attempt.start);
+            if let Some(end) = self.end_after(&attempt, position.now) {
                 break end;
             }
         };
-        let made = place.number - 1;
+        let made = position.number - 1;
         let attempts = match ending {
             Ending::OutOfReach => Some(self.limits.cap),
             _ => (ending != Ending::Never && made < COUNTLESS).then_some(made),
         };
-        let (manner, asleep, is_capped) = (self.manner, place.asleep, self.limits.cap != NEVER);
+        let (manner, asleep, is_capped) = (self.manner, position.asleep, self.limits.cap != NEVER);
         Schedule {
             manner,
             listed,
@@ -232,47 +253,44 @@ impl Rules<'_> {
     fn attempt(&self, number: u64, start: Nanos, lease_end: Nanos) -> Attempt {
         let (retry, length) = (&self.scenario.retry, self.attempt_length());
         let (end, backoff) = (start.saturating_add(length), self.waits.after(self.counted(number)));
-        let failed = |failed_at: Nanos, wait: Nanos| {
-            let judged_at = failed_at.saturating_add(if retry.look_ahead { wait } else { 0 });
-            let ending = self.limits.reached(number, judged_at);
-            let wait = if ending.is_none() || retry.wait_after_last { wait } else { 0 };
-            let until = failed_at.saturating_add(wait);
-            let (asleep, loses_lease, is_rerun_next) = (0, false, false);
-            Attempt {
-                number,
-                start,
-                end,
-                failed_at,
-                until,
-                asleep,
-                loses_lease,
-                is_rerun_next,
-                ending,
-            }
+        let fail = |failure, history: History, age| {
+            retry.after_failure(failure, History { age, ..history }, self.limits.caps(), || backoff)
         };
-        let lease_ends = |at| failed(at, if retry.backoff_after_lease { backoff } else { 0 });
-        let ends_so = |ending| Attempt { ending: Some(ending), ..failed(end, 0) };
-        let crash = self.manner.crashes.then_some(retry.crash.returns);
-        match (retry.wait, crash) {
-            _ if end > lease_end => Attempt { loses_lease: true, ..lease_ends(lease_end) },
-            // No worker sleeps on a message that was deleted under it.
-            _ if end > self.limits.retention => failed(end, 0),
-            _ if self.manner.permanent => ends_so(Ending::Recognized),
-            (_, Some(CrashReturn::Never)) => ends_so(Ending::LostInCrash),
-            (Wait::Lease, _) | (_, Some(CrashReturn::Lease)) => {
-                let lease = self.lease(number);
-                let terms = length.div_ceil(lease).max(1);
-                lease_ends(start.saturating_add(terms.saturating_mul(lease)))
+        let failed = |failed_at: Nanos, step: NextStep| Attempt {
+            number,
+            start,
+            end,
+            failed_at,
+            until: failed_at.saturating_add(step.wait),
+            asleep: 0,
+            loses_lease: false,
+            is_rerun_next: false,
+            ending: step.give_up.map(|reason| match reason {
+                Reason::Age => Ending::Age,
+                Reason::Permanent => Ending::Recognized,
+                _ => Ending::Cap,
+            }),
+        };
+        let lease_ends = |history, at| failed(at, fail(Failure::LeaseEnd, history, at));
+        let history = History { attempts: number, crashes: number - 1, age: 0 };
+        let step = fail(self.manner.failure(), history, end);
+        let attempt = failed(end, step);
+        match step.holder {
+            _ if end > lease_end => Attempt { loses_lease: true, ..lease_ends(history, lease_end) },
+            // No wait follows if it was deleted under its worker.
+            _ if end > self.limits.retention => Attempt { until: end, ..attempt },
+            Holder::Nobody => Attempt { ending: Some(Ending::LostInCrash), ..attempt },
+            Holder::Broker => attempt,
+            Holder::Lease => {
+                let lease = abandoned_lease(self.lease(number), length);
+                lease_ends(step.history, start.saturating_add(lease))
             }
-            (_, Some(CrashReturn::AtOnce)) => failed(end, 0),
-            (Wait::Broker, None) => failed(end, backoff),
-            (Wait::Worker, None) => {
-                let kept = failed(end, backoff);
-                let (asleep, is_rerun_next) = (kept.until - end, kept.ending.is_none());
+            Holder::Worker => {
+                let (asleep, is_rerun_next) = (attempt.until - end, attempt.ending.is_none());
                 // At one instant sleeps end before leases do, but reruns start after.
-                match kept.until.saturating_add(is_rerun_next.into()) > lease_end {
-                    true => Attempt { asleep, loses_lease: true, ..lease_ends(lease_end) },
-                    false => Attempt { asleep, is_rerun_next, ..kept },
+                match attempt.until.saturating_add(is_rerun_next.into()) > lease_end {
+                    true => Attempt { asleep, loses_lease: true, ..lease_ends(history, lease_end) },
+                    false => Attempt { asleep, is_rerun_next, ..attempt },
                 }
             }
         }
@@ -284,20 +302,20 @@ impl Rules<'_> {
     }
 
     /// Moves on to the start of the next attempt, which may have to wait for a worker.
-    fn pass(&self, place: &mut Place, attempt: &Attempt, lease_end: Nanos) {
-        place.number += 1;
-        place.now = attempt.until;
-        place.asleep += attempt.asleep as f64;
-        place.kept_until = attempt.is_rerun_next.then_some(lease_end);
+    fn pass(&self, position: &mut Position, attempt: &Attempt, lease_end: Nanos) {
+        position.number += 1;
+        position.now = attempt.until;
+        position.asleep += attempt.asleep as f64;
+        position.kept_until = attempt.is_rerun_next.then_some(lease_end);
         if attempt.is_rerun_next || attempt.ending.is_some() {
             return;
         }
-        place.tied_up.push(Reverse(self.worker_free_at(attempt)));
-        while let Some(&Reverse(free_at)) = place.tied_up.peek()
-            && (free_at <= place.now || place.tied_up.len() as u64 >= self.takers)
+        position.tied_up.push(Reverse(self.worker_free_at(attempt)));
+        while let Some(&Reverse(free_at)) = position.tied_up.peek()
+            && (free_at <= position.now || position.tied_up.len() as u64 >= self.takers)
         {
-            place.now = place.now.max(free_at);
-            place.tied_up.pop();
+            position.now = position.now.max(free_at);
+            position.tied_up.pop();
         }
     }
 
@@ -324,7 +342,7 @@ impl Rules<'_> {
         // A worker reruns the message until its lease ends, in a run or in a sleep.
         let attempts = lease.div_ceil(first.until);
         let runs_end = (attempts - 1) * first.until + first.end;
-        let after_lease = if self.scenario.retry.backoff_after_lease { first.asleep } else { 0 };
+        let after_lease = self.scenario.retry.after_first(Failure::LeaseEnd, first.asleep).wait;
         let last_sleep = if runs_end > lease { 0 } else { first.asleep };
         Cycle {
             attempts,
@@ -334,37 +352,37 @@ impl Rules<'_> {
     }
 
     /// Skips whole cycles, each taken to be like the middle one, and stops short of every limit.
-    fn leap(&self, place: &mut Place) {
-        if place.number <= FOLLOWED {
+    fn leap(&self, position: &mut Position) {
+        if position.number <= FOLLOWED {
             return;
         }
-        let is_kept = place.kept_until.is_some();
-        let stride = (place.number / LEAP_PARTS).min(self.limits.cap - place.number);
+        let is_kept = position.kept_until.is_some();
+        let stride = (position.number / LEAP_PARTS).min(self.limits.cap - position.number);
         let deadline = (self.limits.max_age.min(self.limits.retention).min(LONGEST))
-            .min(place.kept_until.unwrap_or(NEVER));
-        let time_left = deadline.saturating_sub(self.attempt_length()).saturating_sub(place.now);
+            .min(position.kept_until.unwrap_or(NEVER));
+        let time_left = deadline.saturating_sub(self.attempt_length()).saturating_sub(position.now);
         let room_for = |cycle: Cycle| match cycle.length {
             // Attempts that take no time never reach the end of a lease that has yet to begin.
-            0 if !is_kept && self.scenario.retry.wait == Wait::Worker && !self.manner.crashes => 0,
+            0 if !is_kept && self.first_step().holder == Holder::Worker => 0,
             0 => stride,
             length => (stride / cycle.attempts).min(time_left / length),
         };
-        let room = room_for(self.cycle(place.number, is_kept))
-            .min(room_for(self.cycle(place.number + stride, is_kept)));
+        let room = room_for(self.cycle(position.number, is_kept))
+            .min(room_for(self.cycle(position.number + stride, is_kept)));
         if room < 3 {
             return;
         }
         // An odd count has a middle.
         let count = (room - 2) | 1;
-        let per_cycle = self.cycle(place.number, is_kept).attempts;
-        let middle = self.cycle(place.number + count / 2 * per_cycle, is_kept);
+        let per_cycle = self.cycle(position.number, is_kept).attempts;
+        let middle = self.cycle(position.number + count / 2 * per_cycle, is_kept);
         let time = middle.length.saturating_mul(count);
-        place.number = (place.number + count * middle.attempts).min(self.limits.cap);
-        place.now = place.now.saturating_add(time);
-        place.asleep += middle.asleep * count as f64;
+        position.number = (position.number + count * middle.attempts).min(self.limits.cap);
+        position.now = position.now.saturating_add(time);
+        position.asleep += middle.asleep * count as f64;
         if !is_kept {
             let later = |Reverse(at): Reverse<Nanos>| Reverse(at.saturating_add(time));
-            place.tied_up = place.tied_up.drain().map(later).collect();
+            position.tied_up = position.tied_up.drain().map(later).collect();
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use retrysim::Draft;
-use retrysim::engine::{Arrival, Event, Loss, MessageId, Tag};
+use retrysim::engine::{Arrival, Event, Loss, MessageId, MessageInfo};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum State {
@@ -20,6 +20,8 @@ pub struct Seen {
     pub fates: [f64; 5],
     pub workers: f64,
     pub blocked_seconds: f64,
+    /// `order_gaps` and `out_of_order`.
+    pub disorder: [f64; 2],
 }
 
 #[derive(Default)]
@@ -33,7 +35,7 @@ struct Checker {
     /// Whether a returned message may have had its only attempt refunded.
     refunds: bool,
     states: HashMap<MessageId, State>,
-    running: HashMap<u32, Tag>,
+    running: HashMap<u32, MessageInfo>,
     /// Each lane's messages that have not yet had a successful run or been resolved.
     lanes: HashMap<u32, BTreeSet<Arrival>>,
     /// Out of their lane's order: overtaken, or replayed to its back.
@@ -78,11 +80,39 @@ pub fn check(draft: &Draft, events: &[(u64, Event)]) -> Seen {
         ],
         workers: whole("queue.workers").unwrap().into(),
         blocked_seconds: checker.blocked as f64 / 1e9,
+        disorder: if checker.has_lanes { disorder(events) } else { [0.0; 2] },
     }
 }
 
+/// Counts gaps and late completions from every message that was ever completed or given up.
+fn disorder(events: &[(u64, Event)]) -> [f64; 2] {
+    let (mut completed, mut given_up) = (Vec::new(), Vec::new());
+    let (mut gaps, mut late) = (HashSet::new(), 0);
+    let precedes = |a: &MessageInfo, b: &MessageInfo| a.lane == b.lane && a.arrival() < b.arrival();
+    for &(_, event) in events {
+        match event {
+            Event::Lost { loss: Loss::DlqRetention, .. } => {}
+            Event::DeadLettered { message, .. } | Event::Lost { message, .. } => {
+                given_up.push(message);
+                if completed.iter().any(|later| precedes(&message, later)) {
+                    gaps.insert(message.id);
+                }
+            }
+            Event::Replayed { message } => given_up.retain(|other| other.id != message.id),
+            Event::Completed { message, .. } => {
+                late += u32::from(completed.iter().any(|later| precedes(&message, later)));
+                let passed = given_up.iter().filter(|earlier| precedes(earlier, &message));
+                gaps.extend(passed.map(|earlier| earlier.id));
+                completed.push(message);
+            }
+            _ => {}
+        }
+    }
+    [gaps.len() as f64, late.into()]
+}
+
 impl Checker {
-    fn shift(&mut self, message: Tag, from: Option<State>, to: State) {
+    fn shift(&mut self, message: MessageInfo, from: Option<State>, to: State) {
         assert_eq!(self.states.insert(message.id, to), from, "{message:?} becomes {to:?}");
         self.in_flight.remove(&message.id);
         let lane = self.lanes.entry(message.lane).or_default();
@@ -165,8 +195,8 @@ impl Checker {
         }
     }
 
-    fn start(&mut self, message: Tag, worker: u32) {
-        let in_order = |message: &Tag| !self.unordered.contains(&message.id);
+    fn start(&mut self, message: MessageInfo, worker: u32) {
+        let in_order = |message: &MessageInfo| !self.unordered.contains(&message.id);
         if self.has_lanes
             && in_order(&message)
             && !self.lanes_with_an_expired_lease.contains(&message.lane)

@@ -113,7 +113,7 @@ impl Generator {
         self.maybe("failures.not_ready", "{ share = '20%', until_age = '3s' }");
         self.maybe("failures.recognized", "'50%' | '100%'");
         self.maybe("failures.misjudged", "'20%'");
-        self.maybe("dependency", "{ capacity = '3/s' } | { capacity = '5/s', collapse = 1 }");
+        self.maybe("dependency", "{ capacity = '3/s', window = '1s' } | { capacity = '5/s', window = '1s', collapse = 1 }");
         if self.maybe("failures.poison_effect", "'crash' | 'crash' | 'hang'") == Some("'hang'")
             || self.sometimes()
         {

@@ -51,6 +51,7 @@ fn an_outside_observer_finds_every_invariant_kept() {
                 [of("arrived"), of("completed"), of("dlq_depth"), of("lost"), of("unfinished")],
                 seen.fates
             );
+            assert_eq!([of("order_gaps"), of("out_of_order")], seen.disorder);
             let spent = of("useful_worker_seconds")
                 + of("wasted_worker_seconds")
                 + of("idle_worker_seconds");

@@ -37,7 +37,7 @@ pub(super) const KEYS: &[Key] = &[
 
     key("dependency", Table, "", "Something that every run calls, and that fails under load."),
     key("dependency.capacity", Kind::Rate, "", "Required. While runs start at a rate r above this rate c, each succeeds with chance (c/r)^(1 + `collapse`)."),
-    key("dependency.window", Duration, "'1s'", "The time over which r is measured."),
+    key("dependency.window", Duration, "", "The time over which r is measured. By default, the time that 100 calls take at the capacity, or 1 s if that is longer. It is never shorter than one call takes."),
     key("dependency.collapse", Number, "0", "At 0 it sheds the excess. Above 0, overload destroys its throughput."),
 ];
 
@@ -83,11 +83,11 @@ pub(super) fn read(top: &Section, jobs: &[Job]) -> Read<Failures> {
         recognized: failures.need("recognized", parse_share)?,
         misjudged: failures.need("misjudged", parse_share)?,
         dependency: top.optional("dependency", |dependency| {
-            Ok(Dependency {
-                capacity: dependency.need("capacity", positive_rate)?,
-                window: dependency.need("window", positive_duration)?,
-                collapse: dependency.need("collapse", number(0.0..=100.0))?,
-            })
+            Ok(Dependency::new(
+                dependency.need("capacity", positive_rate)?,
+                dependency.get("window", positive_duration)?,
+                dependency.need("collapse", number(0.0..=100.0))?,
+            ))
         })?,
     })
 }

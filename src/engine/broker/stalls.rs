@@ -4,6 +4,8 @@
 //! its first run less the reading at its arrival. Under partitioned ordering a lane is also stalled
 //! while its worker is, so its reading is the worker's clock plus the time when it alone was.
 
+use crate::engine::gauges::Level;
+use crate::engine::ids::WorkerId;
 use crate::units::Nanos;
 
 /// Only differences of readings mean anything, so they may wrap.
@@ -23,10 +25,10 @@ impl Stopwatch {
     }
 }
 
-/// A lane's part.
+/// What each lane keeps for [`Stalls`].
 #[derive(Clone, Copy, Default)]
 pub(super) struct LaneStall {
-    /// Runs on the time during which its worker is not stalled.
+    /// Counts the time for which the lane is stalled and its worker is not.
     alone: Stopwatch,
     /// Messages waiting for their first run.
     unrun: u32,
@@ -48,47 +50,40 @@ struct WorkerStall {
 pub(super) struct Stalls {
     /// One per worker under partitioned ordering; otherwise one that never stalls.
     workers: Vec<WorkerStall>,
-    /// Messages blocked now.
-    pub blocked: u32,
-    blocked_time: u128,
-    counted_at: Nanos,
+    /// Messages that are blocked.
+    blocked: Level,
 }
 
 impl Stalls {
     pub fn new(owners: u32) -> Self {
         let workers = vec![WorkerStall::default(); owners.max(1) as usize];
-        Self { workers, blocked: 0, blocked_time: 0, counted_at: 0 }
+        Self { workers, blocked: Level::default() }
     }
 
     /// Blocked time of all messages up to `now`.
     pub fn blocked_time(&self, now: Nanos) -> u128 {
-        self.blocked_time + u128::from(self.blocked) * u128::from(now - self.counted_at)
+        self.blocked.integral(now)
     }
 
-    pub fn reading(&self, now: Nanos, lane: LaneStall, owner: u32) -> Nanos {
-        let with_worker = self.workers[owner as usize].clock.read(now);
+    pub fn reading(&self, now: Nanos, lane: LaneStall, owner: WorkerId) -> Nanos {
+        let with_worker = self.workers[owner.0 as usize].clock.read(now);
         with_worker.wrapping_add(lane.alone.read(now - with_worker))
     }
 
     /// Adds `change` to the lane's unrun messages.
-    pub fn count_unrun(&mut self, now: Nanos, lane: &mut LaneStall, owner: u32, change: i32) {
+    pub fn count_unrun(&mut self, now: Nanos, lane: &mut LaneStall, owner: WorkerId, change: i32) {
         lane.unrun = lane.unrun.wrapping_add_signed(change);
         self.count(now, lane.is_stalled(), owner, change);
     }
 
-    fn count(&mut self, now: Nanos, lane_is_stalled: bool, owner: u32, change: i32) {
-        let worker = &mut self.workers[owner as usize];
+    fn count(&mut self, now: Nanos, lane_is_stalled: bool, owner: WorkerId, change: i32) {
+        let worker = &mut self.workers[owner.0 as usize];
         if !lane_is_stalled {
             worker.exposed = worker.exposed.wrapping_add_signed(change);
         }
         if lane_is_stalled || worker.clock.running {
-            self.add_blocked(now, change);
+            self.blocked.add(now, change);
         }
-    }
-
-    fn add_blocked(&mut self, now: Nanos, change: i32) {
-        (self.blocked_time, self.counted_at) = (self.blocked_time(now), now);
-        self.blocked = self.blocked.wrapping_add_signed(change);
     }
 
     /// Stalls or frees a lane, and moves it from one owner to another, keeping its reading.
@@ -97,22 +92,22 @@ impl Stalls {
         now: Nanos,
         lane: &mut LaneStall,
         stalled: bool,
-        [from, to]: [u32; 2],
+        [from, to]: [WorkerId; 2],
     ) {
         let reading = self.reading(now, *lane, from);
         self.count(now, lane.is_stalled(), from, -(lane.unrun as i32));
-        let with_worker = self.workers[to as usize].clock.read(now);
+        let with_worker = self.workers[to.0 as usize].clock.read(now);
         lane.alone =
             Stopwatch::showing(reading.wrapping_sub(with_worker), stalled, now - with_worker);
         self.count(now, stalled, to, lane.unrun as i32);
     }
 
-    pub fn set_worker(&mut self, now: Nanos, worker: u32, stalled: bool) {
-        let WorkerStall { clock, exposed } = &mut self.workers[worker as usize];
+    pub fn set_worker(&mut self, now: Nanos, worker: WorkerId, stalled: bool) {
+        let WorkerStall { clock, exposed } = &mut self.workers[worker.0 as usize];
         if clock.running != stalled {
             *clock = Stopwatch::showing(clock.read(now), stalled, now);
             let change = if stalled { *exposed as i32 } else { -(*exposed as i32) };
-            self.add_blocked(now, change);
+            self.blocked.add(now, change);
         }
     }
 }

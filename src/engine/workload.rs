@@ -3,12 +3,11 @@
 use rand::RngExt;
 use rand_distr::{StandardNormal, Zipf};
 
-use super::event::{MessageId, Source};
+use super::event::{MessageId, MessageInfo, TrafficSource};
+use super::faults::Run;
 use super::luck::{Chance, Luck, Purpose};
-use super::messages::{Flags, Message};
 use super::traffic::{exponential, to_nanos};
-use crate::scenario::Fails;
-use crate::scenario::{Ordering, Scenario, Scripted, Service};
+use crate::scenario::{Fails, Ordering, Scenario, Scripted, Service};
 use crate::units::Nanos;
 
 /// The script's row for a message, if it has one.
@@ -16,24 +15,24 @@ use crate::units::Nanos;
 pub(crate) fn scripted(scenario: &Scenario, id: MessageId) -> Option<&Scripted> {
     let script = &scenario.traffic.script;
     match id.source {
-        source if source > Source::TRACE => None,
-        Source::SCRIPT => script.messages.get(id.number as usize),
-        Source::TRACE => script.trace.get(id.number as usize),
+        source if source > TrafficSource::TRACE => None,
+        TrafficSource::SCRIPT => script.messages.get(id.number as usize),
+        TrafficSource::TRACE => script.trace.get(id.number as usize),
         _ => None,
     }
 }
 
 /// A job type, ready to draw from.
-pub(super) struct JobDraws {
+struct JobDraws {
     poison: Chance,
-    pub transient: Chance,
+    transient: Chance,
     service: Option<Service>,
 }
 
 impl JobDraws {
     /// How long the handler takes in run number `run`.
     #[inline(always)]
-    pub fn run_length(&self, luck: Luck, run: u32) -> Nanos {
+    fn run_length(&self, luck: Luck, run: u32) -> Nanos {
         let mut bits = luck.bits(Purpose::Length, run);
         match self.service.as_ref().expect("a checked scenario gives every message a service time")
         {
@@ -48,18 +47,18 @@ impl JobDraws {
     }
 }
 
-pub(super) struct Traits<'s> {
+pub(super) struct Workload<'s> {
     scenario: &'s Scenario,
     luck: Luck,
     skewed_keys: Option<Zipf<f64>>,
     /// The share of the traffic that falls to each job type and those before it.
     job_bounds: Vec<f64>,
-    pub jobs: Vec<JobDraws>,
+    jobs: Vec<JobDraws>,
 }
 
-impl<'s> Traits<'s> {
-    pub fn new(scenario: &'s Scenario, luck: Luck) -> Self {
-        let traffic = &scenario.traffic;
+impl<'s> Workload<'s> {
+    pub fn new(scenario: &'s Scenario, replication: u32) -> Self {
+        let (traffic, luck) = (&scenario.traffic, Luck::new(scenario.seed, replication));
         let skewed_keys = Zipf::new(traffic.keys.into(), traffic.key_skew)
             .ok()
             .filter(|_| traffic.key_skew > 0.0);
@@ -79,7 +78,12 @@ impl<'s> Traits<'s> {
     }
 
     #[inline(always)]
-    pub fn new_message(&self, id: MessageId, now: Nanos) -> Message {
+    pub fn luck(&self) -> Luck {
+        self.luck
+    }
+
+    #[inline(always)]
+    pub fn new_message(&self, id: MessageId, arrived_at: Nanos) -> MessageInfo {
         let (luck, row, queue) =
             (self.luck.of(id), scripted(self.scenario, id), &self.scenario.queue);
         let job = match row.and_then(|row| row.job) {
@@ -99,8 +103,22 @@ impl<'s> Traits<'s> {
             Ordering::Keyed => self.key(id),
             Ordering::Partitioned => self.key(id) % queue.partitions(),
         };
-        let flags = if poison { Flags::BORN_POISON | Flags::POISON } else { Flags::empty() };
-        Message::new(id, now, lane, job, flags)
+        MessageInfo { id, arrived_at, lane, job, poison }
+    }
+
+    /// How long a run of this message takes, and whether it fails by chance or by its script.
+    #[inline(always)]
+    pub fn draw_run(&self, Run { number, luck, message, .. }: Run) -> (Nanos, bool) {
+        let (row, job) =
+            (scripted(self.scenario, message.id), &self.jobs[usize::from(message.job)]);
+        let length = match row.and_then(|row| row.service) {
+            Some(length) => length,
+            None => job.run_length(luck, number),
+        };
+        match row.and_then(|row| row.fails) {
+            Some(Fails::First(count)) => (length, number <= count),
+            _ => (length, luck.happens(Purpose::Transient, number, job.transient)),
+        }
     }
 
     pub fn key(&self, id: MessageId) -> u32 {

@@ -1,6 +1,7 @@
 //! When each worker's run ends. Runs are most of all events, so they have a tournament tree of their
 //! own, whose updates take no unpredictable branch.
 
+use crate::engine::ids::WorkerId;
 use crate::units::{NEVER, Nanos};
 
 /// Low bits of a key that hold the worker's number.
@@ -18,7 +19,7 @@ pub(super) struct RunEnds {
     keys: Vec<u64>,
     epoch: Nanos,
     /// The earliest end.
-    pub next: Nanos,
+    next: Nanos,
     /// Its worker; the lowest-numbered one in a tie.
     next_worker: u32,
 }
@@ -29,9 +30,14 @@ impl RunEnds {
         Self { keys, epoch: 0, next: NEVER, next_worker: 0 }
     }
 
+    #[inline(always)]
+    pub fn next(&self) -> Nanos {
+        self.next
+    }
+
     /// Adds an end that is within [`REACH`] of `now`.
     #[inline(always)]
-    pub fn add(&mut self, now: Nanos, worker: u32, end: Nanos) {
+    pub fn add(&mut self, now: Nanos, WorkerId(worker): WorkerId, end: Nanos) {
         if now - self.epoch >= REACH {
             self.move_epoch(now);
         }
@@ -40,10 +46,10 @@ impl RunEnds {
 
     /// Removes the earliest end, and gives its worker.
     #[inline(always)]
-    pub fn take_next(&mut self) -> u32 {
+    pub fn take_next(&mut self) -> WorkerId {
         let worker = self.next_worker;
         self.set(worker, NO_RUN);
-        worker
+        WorkerId(worker)
     }
 
     #[inline(always)]

@@ -1,21 +1,15 @@
 //! A circuit breaker: attempts pause when too many runs fail, and then one probe decides.
 
-use super::window::Window;
+use crate::engine::ids::WorkerId;
+use crate::engine::window::Window;
 use crate::scenario::Breaker;
 use crate::units::{NEVER, Nanos};
 
+/// While `Probing`, the next run that `worker` ends is the probe.
 enum Position {
-    Closed {
-        runs: Window,
-        failures: Window,
-    },
-    Open {
-        until: Nanos,
-    },
-    /// The next run that this worker ends is the probe.
-    Probing {
-        worker: u32,
-    },
+    Closed { runs: Window, failures: Window },
+    Open { until: Nanos },
+    Probing { worker: WorkerId },
 }
 
 pub(super) struct Circuit {
@@ -25,11 +19,8 @@ pub(super) struct Circuit {
 
 impl Circuit {
     pub fn closed(breaker: Breaker) -> Self {
-        let position = Position::Closed {
-            runs: Window::new(breaker.window),
-            failures: Window::new(breaker.window),
-        };
-        Self { breaker, position }
+        let (runs, failures) = (Window::new(breaker.window), Window::new(breaker.window));
+        Self { breaker, position: Position::Closed { runs, failures } }
     }
 
     pub fn is_closed(&self) -> bool {
@@ -45,13 +36,13 @@ impl Circuit {
         }
     }
 
-    pub fn on_attempt(&mut self, worker: u32) {
+    pub fn on_attempt(&mut self, worker: WorkerId) {
         if let Position::Open { .. } = self.position {
             self.position = Position::Probing { worker };
         }
     }
 
-    pub fn on_run_end(&mut self, now: Nanos, worker: u32, failed: bool) {
+    pub fn on_run_end(&mut self, now: Nanos, worker: WorkerId, failed: bool) {
         let open = Position::Open { until: now + self.breaker.open_for };
         match &mut self.position {
             Position::Closed { runs, failures } => {

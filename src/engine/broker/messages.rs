@@ -1,0 +1,396 @@
+//! The messages in memory, their states, and their order of age.
+
+use std::ops::Index;
+
+use rustc_hash::FxHashMap;
+
+use crate::engine::event::{Cause, MessageId, MessageInfo, TrafficSource};
+use crate::engine::gauges::Gauges;
+use crate::engine::ids::{LaneId, Slot, Ticket};
+use crate::scenario::{History, Identity, Replay};
+use crate::units::Nanos;
+
+/// Ends a list, and is the default link. It holds a dummy message that is both ends of the list by
+/// age, so that linking needs no branch.
+const NONE: Slot = Slot(0);
+
+/// `engine/mod.rs` has a diagram of these.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum State {
+    /// In its lane, behind the head.
+    #[default]
+    Behind,
+    /// In the ready queue.
+    Ready,
+    /// Held by a worker, or left for its lease to end.
+    Delivered,
+    /// The broker holds it for a backoff.
+    Waiting,
+    /// In the DLQ, where something may yet happen to it.
+    DeadLetter,
+    /// Completed, or given up for good.
+    Done,
+    /// Deleted by the queue's retention.
+    Deleted,
+}
+
+impl State {
+    pub fn is_in_backlog(self) -> bool {
+        matches!(self, Self::Behind | Self::Ready | Self::Delivered | Self::Waiting)
+    }
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default)]
+    pub(super) struct Flags: u8 {
+        /// Poison from its arrival, which no fix cures.
+        const BORN_POISON = 1;
+        /// Counts as poison, born so or through a deploy.
+        const POISON = 1 << 1;
+        /// From the start of its first failure until it is resolved.
+        const FAILING = 1 << 2;
+        /// Waiting in its lane for a first run, and so liable to be blocked.
+        const UNRUN = 1 << 3;
+        const IN_LANE = 1 << 4;
+        /// Delivered at least once, and unresolved.
+        const IN_FLIGHT = 1 << 5;
+        /// Its side effect has been applied.
+        const APPLIED = 1 << 6;
+        /// The same, under the id that it has now.
+        const APPLIED_UNDER_ID = 1 << 7;
+    }
+}
+
+/// Outside this file a message can only be read. The verbs of [`Messages`] change it.
+#[derive(Clone, Copy, Debug, Default)]
+pub(in crate::engine) struct Message {
+    pub arrived_at: Nanos,
+    /// Its lane's stall clock when it arrived.
+    pub(super) stall_mark: Nanos,
+    number: u32,
+    pub lane: LaneId,
+    /// The next in its [`List`], or the next free slot.
+    next: Slot,
+    older: Slot,
+    newer: Slot,
+    pub(super) attempts: u32,
+    pub runs: u32,
+    /// Rises at every change of state, and never goes back when the slot is reused.
+    version: u32,
+    /// Deliveries that workers still hold, current or not. The slot is kept while there are any.
+    pub(super) copies: u16,
+    source: TrafficSource,
+    pub job: u8,
+    pub(super) replays: u8,
+    pub(super) state: State,
+    /// Why the current attempt failed, once it has.
+    pub(super) cause: Option<Cause>,
+    flags: Flags,
+}
+
+// The limit on messages in memory assumes this size.
+const _: () = assert!(size_of::<Message>() == 56);
+
+impl Message {
+    #[inline(always)]
+    pub fn info(&self) -> MessageInfo {
+        let Self { source, number, arrived_at, lane, job, .. } = *self;
+        let (id, poison) = (MessageId { source, number }, self.is(Flags::POISON));
+        MessageInfo { id, arrived_at, lane: lane.0, job, poison }
+    }
+
+    #[inline(always)]
+    pub fn was_born_poison(&self) -> bool {
+        self.is(Flags::BORN_POISON)
+    }
+
+    pub fn is_failing(&self) -> bool {
+        self.is(Flags::FAILING)
+    }
+
+    #[inline(always)]
+    pub(super) fn is(&self, flag: Flags) -> bool {
+        self.flags.contains(flag)
+    }
+
+    /// The message behind it in its lane.
+    pub(super) fn follower(&self) -> Option<Slot> {
+        Some(self.next).filter(|&next| next != NONE && self.is(Flags::IN_LANE))
+    }
+}
+
+/// What few messages need, and so is kept out of [`Message`].
+#[derive(Clone, Copy, Default)]
+struct Extras {
+    replayed_at: Nanos,
+    previous_wait: Option<Nanos>,
+    crashes: u64,
+}
+
+/// The store. It keeps its counts, and the order of age, in step with each message's state.
+#[derive(Default)]
+pub(super) struct Messages {
+    slots: Vec<Message>,
+    first_free: Slot,
+    extras: FxHashMap<Slot, Extras>,
+    backlog: u32,
+    in_flight: u32,
+    first_attempts: u64,
+}
+
+impl Messages {
+    pub fn new() -> Self {
+        Self { slots: vec![Message::default()], ..Self::default() }
+    }
+
+    /// The most that were ever held at once, which is what the store keeps memory for.
+    pub fn capacity(&self) -> usize {
+        self.slots.len() - 1
+    }
+
+    pub fn backlog(&self) -> u32 {
+        self.backlog
+    }
+
+    pub fn in_flight(&self) -> u32 {
+        self.in_flight
+    }
+
+    pub fn gauges(&self, now: Nanos) -> Gauges {
+        let Self { backlog, first_attempts, .. } = *self;
+        let untried = backlog - self.in_flight;
+        let oldest_age = self.oldest().map(|oldest| now - self.queued_at(oldest));
+        Gauges { now, backlog, untried, first_attempts, oldest_age, ..Gauges::default() }
+    }
+
+    #[inline(always)]
+    pub fn is_valid(&self, ticket: Ticket) -> bool {
+        self[ticket.slot].version == ticket.version
+    }
+
+    /// The oldest message of the backlog.
+    pub fn oldest(&self) -> Option<Slot> {
+        self.next_younger(NONE)
+    }
+
+    pub fn next_younger(&self, slot: Slot) -> Option<Slot> {
+        Some(self[slot].newer).filter(|&newer| newer != NONE)
+    }
+
+    /// When it arrived, or was last replayed: what its age is counted from.
+    #[inline(always)]
+    pub fn queued_at(&self, slot: Slot) -> Nanos {
+        match self[slot].replays {
+            0 => self[slot].arrived_at,
+            _ => self.extras[&slot].replayed_at,
+        }
+    }
+
+    pub fn history(&self, slot: Slot, now: Nanos) -> History {
+        let crashes = self.extras.get(&slot).map_or(0, |extras| extras.crashes);
+        History { attempts: self[slot].attempts.into(), crashes, age: now - self.queued_at(slot) }
+    }
+
+    /// Stores a message as the youngest of the backlog.
+    #[inline(always)]
+    pub fn add(&mut self, new: MessageInfo) -> Slot {
+        if self.first_free == NONE {
+            self.first_free = Slot(self.slots.len() as u32);
+            self.slots.push(Message::default());
+        }
+        let slot = self.first_free;
+        let vacant = &mut self.slots[slot.0 as usize];
+        self.first_free = vacant.next;
+        let MessageInfo { id: MessageId { source, number }, arrived_at, job, .. } = new;
+        let flags = if new.poison { Flags::BORN_POISON | Flags::POISON } else { Flags::empty() };
+        let (lane, version, rest) = (LaneId(new.lane), vacant.version, Message::default());
+        *vacant = Message { source, number, arrived_at, lane, job, flags, version, ..rest };
+        self.join_backlog(slot);
+        slot
+    }
+
+    /// Makes a dead letter the youngest of the backlog.
+    pub fn replay(&mut self, slot: Slot, now: Nanos, replay: Replay) {
+        self.extras.insert(slot, Extras { replayed_at: now, ..Extras::default() });
+        let message = self.at(slot);
+        message.replays += 1;
+        if replay.reset_attempts {
+            message.attempts = 0;
+        }
+        if replay.identity == Identity::New {
+            message.flags.remove(Flags::APPLIED_UNDER_ID);
+        }
+        self.join_backlog(slot);
+        self.change(slot, State::Behind);
+    }
+
+    /// Changes the state, which voids every earlier ticket. It neither joins the backlog nor
+    /// leaves it: [`add`](Self::add), [`replay`](Self::replay) and [`resolve`](Self::resolve) do.
+    #[inline(always)]
+    pub fn change(&mut self, slot: Slot, state: State) -> Ticket {
+        let message = self.at(slot);
+        (message.state, message.version) = (state, message.version.wrapping_add(1));
+        Ticket { slot, version: message.version }
+    }
+
+    /// Makes it Delivered. Gives its ticket, and whether it was in flight already.
+    #[inline(always)]
+    pub fn deliver(&mut self, slot: Slot) -> (Ticket, bool) {
+        let is_retry = self[slot].is(Flags::IN_FLIGHT);
+        self.at(slot).flags.insert(Flags::IN_FLIGHT);
+        self.in_flight += u32::from(!is_retry);
+        self.first_attempts += u64::from(!is_retry);
+        (self.change(slot, State::Delivered), is_retry)
+    }
+
+    /// Undoes a delivery: the message is Behind again, with its attempt refunded.
+    pub fn undeliver(&mut self, slot: Slot) {
+        self.change(slot, State::Behind);
+        self.at(slot).attempts = self[slot].attempts.saturating_sub(1);
+        if self[slot].attempts == 0 {
+            self.end_flight(slot);
+        }
+    }
+
+    /// Takes it out of the backlog, into `state`.
+    #[inline(always)]
+    pub fn resolve(&mut self, slot: Slot, state: State) {
+        self.change(slot, state);
+        self.end_flight(slot);
+        self.at(slot).flags.remove(Flags::FAILING);
+        let Message { older, newer, .. } = self[slot];
+        self.at(older).newer = newer;
+        self.at(newer).older = older;
+        self.backlog -= 1;
+    }
+
+    /// Counts an attempt, which has not failed yet, and gives its number.
+    #[inline(always)]
+    pub fn count_attempt(&mut self, slot: Slot) -> u32 {
+        let message = self.at(slot);
+        (message.attempts, message.cause) = (message.attempts.saturating_add(1), None);
+        message.attempts
+    }
+
+    #[inline(always)]
+    pub fn count_run(&mut self, slot: Slot) {
+        self.at(slot).runs += 1;
+    }
+
+    /// Takes over the counts of a history that a crash has changed.
+    pub fn count_crash(&mut self, slot: Slot, history: History) {
+        self.at(slot).attempts = history.attempts as u32;
+        self.extras.entry(slot).or_default().crashes = history.crashes;
+    }
+
+    pub fn set_cause(&mut self, slot: Slot, cause: Cause) {
+        self.at(slot).cause = Some(cause);
+    }
+
+    pub fn set_stall_mark(&mut self, slot: Slot, reading: Nanos) {
+        self.at(slot).stall_mark = reading;
+    }
+
+    /// Its last backoff, from which decorrelated jitter draws the next.
+    pub fn previous_wait(&mut self, slot: Slot) -> &mut Option<Nanos> {
+        &mut self.extras.entry(slot).or_default().previous_wait
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, slot: Slot, flags: Flags, on: bool) {
+        debug_assert!(!flags.contains(Flags::IN_FLIGHT), "that flag is counted");
+        self.at(slot).flags.set(flags, on);
+    }
+
+    /// Counts one more copy. False if there are too many to count.
+    #[inline(always)]
+    pub fn add_copy(&mut self, slot: Slot) -> bool {
+        let copies = &mut self.at(slot).copies;
+        copies.checked_add(1).map(|more| *copies = more).is_some()
+    }
+
+    #[inline(always)]
+    pub fn remove_copy(&mut self, slot: Slot) {
+        self.at(slot).copies -= 1;
+    }
+
+    /// Frees the slot of a resolved message that has no copy and is in no list.
+    #[inline(always)]
+    pub fn free(&mut self, slot: Slot) {
+        self.at(slot).next = std::mem::replace(&mut self.first_free, slot);
+        if !self.extras.is_empty() {
+            self.extras.remove(&slot);
+        }
+    }
+
+    #[inline(always)]
+    fn at(&mut self, slot: Slot) -> &mut Message {
+        &mut self.slots[slot.0 as usize]
+    }
+
+    #[inline(always)]
+    fn join_backlog(&mut self, slot: Slot) {
+        let youngest = std::mem::replace(&mut self.at(NONE).older, slot);
+        self.at(youngest).newer = slot;
+        let message = self.at(slot);
+        (message.older, message.newer) = (youngest, NONE);
+        self.backlog += 1;
+    }
+
+    #[inline(always)]
+    fn end_flight(&mut self, slot: Slot) {
+        self.in_flight -= u32::from(self[slot].is(Flags::IN_FLIGHT));
+        self.at(slot).flags.remove(Flags::IN_FLIGHT);
+    }
+}
+
+impl Index<Slot> for Messages {
+    type Output = Message;
+
+    #[inline(always)]
+    fn index(&self, slot: Slot) -> &Message {
+        &self.slots[slot.0 as usize]
+    }
+}
+
+/// A first-in, first-out list whose links are stored in its messages, so that it allocates nothing.
+/// A message can be in one list at a time.
+#[derive(Default)]
+pub(super) struct List {
+    first: Slot,
+    last: Slot,
+}
+
+impl List {
+    #[inline(always)]
+    pub fn first(&self) -> Option<Slot> {
+        Some(self.first).filter(|&first| first != NONE)
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, slot: Slot, messages: &mut Messages) {
+        messages.at(slot).next = NONE;
+        match self.first {
+            NONE => self.first = slot,
+            _ => messages.at(self.last).next = slot,
+        }
+        self.last = slot;
+    }
+
+    /// Removes a member, in time proportional to the number before it.
+    #[inline(always)]
+    pub fn remove(&mut self, slot: Slot, messages: &mut Messages) {
+        if self.first == slot {
+            self.first = messages[slot].next;
+            return;
+        }
+        let mut before = self.first;
+        while messages[before].next != slot {
+            before = messages[before].next;
+        }
+        messages.at(before).next = messages[slot].next;
+        if self.last == slot {
+            self.last = before;
+        }
+    }
+}

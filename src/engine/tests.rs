@@ -1,0 +1,76 @@
+//! The engine's small structures against naive models, under seeded random use.
+
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+
+use super::gauges::Level;
+use super::ids::{Slot, Ticket};
+use super::timers::{Action, Timers};
+use super::window::Window;
+use crate::units::NEVER;
+
+/// Runs `test` with each of some seeds.
+pub(super) fn for_each_seed(test: impl Fn(&mut Xoshiro256PlusPlus)) {
+    (0..40).for_each(|seed| test(&mut Xoshiro256PlusPlus::seed_from_u64(seed)));
+}
+
+#[test]
+fn timers_fire_by_time_then_phase_then_order_of_setting_and_only_void_ones_are_swept() {
+    for_each_seed(|rng| {
+        let (mut timers, mut expected) = (Timers::new(), Vec::new());
+        let is_valid = |ticket: Ticket| ticket.version.is_multiple_of(10);
+        for number in 0..3_000 {
+            let (at, ticket) = (rng.random_range(0..50), Ticket { slot: Slot(1), version: number });
+            if rng.random_bool(0.1) {
+                timers.set(at, Action::Scale(number));
+                expected.push((at, "second", number));
+            } else {
+                timers.set_voidable(at, Action::EndLease(ticket), is_valid);
+                expected.extend(is_valid(ticket).then_some((at, "first", number)));
+            }
+        }
+        assert!(timers.count() <= 2 * expected.len() + 256);
+        let mut fired = Vec::new();
+        while timers.next() != NEVER {
+            let now = timers.next();
+            match timers.take_due(now).unwrap() {
+                Action::Scale(number) => fired.push((now, "second", number)),
+                Action::EndLease(ticket) if is_valid(ticket) => {
+                    fired.push((now, "first", ticket.version));
+                }
+                _ => {}
+            }
+        }
+        expected.sort_unstable();
+        assert_eq!(fired, expected);
+    });
+}
+
+#[test]
+fn a_window_counts_what_a_list_does_to_within_a_thousandth_of_its_length() {
+    for_each_seed(|rng| {
+        let (mut window, mut times, mut now) = (Window::new(10_000), Vec::new(), 0);
+        for _ in 0..1_500 {
+            now += rng.random_range(0..30);
+            times.push(now);
+            let within =
+                |length| (times.len() - times.partition_point(|at| now - at >= length)) as u64;
+            assert!((within(9_990)..=within(10_000)).contains(&window.add(now, 1)));
+        }
+    });
+}
+
+#[test]
+fn a_level_integrates_as_a_sum_over_every_nanosecond_does() {
+    for_each_seed(|rng| {
+        let (mut level, mut count, mut sum) = (Level::default(), 0, 0);
+        for now in 0..200 {
+            if rng.random_bool(0.3) {
+                count = rng.random_range(0..9);
+                level.add(now, count as i32 - level.count() as i32);
+            }
+            assert_eq!(level.integral(now), sum);
+            sum += count;
+        }
+    });
+}

@@ -1,0 +1,112 @@
+//! What is due when, apart from arrivals and the ends of runs.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::event::Reason;
+use super::ids::{Ticket, WorkerId};
+use crate::units::{NEVER, Nanos};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Action {
+    /// The end of a very long run is now near enough for the tree of run ends to hold it.
+    NearRunEnd(WorkerId),
+    EndSleep(WorkerId),
+    EndRestart(WorkerId),
+    EndLease(Ticket),
+    /// A backoff in the broker is over. With a reason, the message is now given up.
+    EndWait(Ticket, Option<Reason>),
+    /// The budget or the breaker may let something through.
+    TryGates,
+    ExpireOldest,
+    ExpireDeadLetter(Ticket),
+    /// The pool gets this size.
+    Scale(u32),
+    /// The `[[replay]]` of this index begins or goes on.
+    Replay(u8),
+}
+
+impl Action {
+    /// The order of actions that are due at one instant.
+    fn phase(self) -> u8 {
+        match self {
+            Self::NearRunEnd(_) | Self::EndSleep(_) | Self::EndRestart(_) => 0,
+            Self::EndLease(_) => 1,
+            Self::EndWait(..) | Self::TryGates => 2,
+            Self::ExpireOldest | Self::ExpireDeadLetter(_) => 3,
+            Self::Scale(_) | Self::Replay(_) => 4,
+        }
+    }
+
+    /// The ticket that must still be valid for the action to apply.
+    pub fn ticket(self) -> Option<Ticket> {
+        match self {
+            Self::EndLease(ticket) | Self::EndWait(ticket, _) => Some(ticket),
+            Self::ExpireDeadLetter(ticket) => Some(ticket),
+            _ => None,
+        }
+    }
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Timer {
+    at: Nanos,
+    /// The phase in the top byte, then the order of setting. No two timers tie on it.
+    rank: u64,
+    action: Action,
+}
+
+/// Actions by time, then by phase, then in the order in which they were set.
+pub(super) struct Timers {
+    heap: BinaryHeap<Reverse<Timer>>,
+    next: Nanos,
+    set_so_far: u64,
+    sweep_at_length: usize,
+}
+
+impl Timers {
+    const FEW: usize = 256;
+
+    pub fn new() -> Self {
+        Self { heap: BinaryHeap::new(), next: NEVER, set_so_far: 0, sweep_at_length: Self::FEW }
+    }
+
+    /// When the earliest is due.
+    #[inline(always)]
+    pub fn next(&self) -> Nanos {
+        self.next
+    }
+
+    pub fn count(&self) -> usize {
+        self.heap.len()
+    }
+
+    pub fn set(&mut self, at: Nanos, action: Action) {
+        self.set_so_far += 1;
+        let rank = u64::from(action.phase()) << 56 | self.set_so_far;
+        self.heap.push(Reverse(Timer { at, rank, action }));
+        self.next = self.next.min(at);
+    }
+
+    /// As [`set`](Self::set), for an action with a ticket. Most leases are void long before they
+    /// end, so void timers are dropped whenever the heap has doubled.
+    pub fn set_voidable(&mut self, at: Nanos, action: Action, is_valid: impl Fn(Ticket) -> bool) {
+        if self.heap.len() >= self.sweep_at_length {
+            self.heap.retain(|timer| timer.0.action.ticket().is_none_or(&is_valid));
+            self.sweep_at_length = 2 * self.heap.len() + Self::FEW;
+            self.find_next();
+        }
+        self.set(at, action);
+    }
+
+    /// The next action that is due at `now`. Its ticket may be void.
+    pub fn take_due(&mut self, now: Nanos) -> Option<Action> {
+        let timer = (self.next == now).then(|| self.heap.pop())??;
+        self.find_next();
+        Some(timer.0.action)
+    }
+
+    fn find_next(&mut self) {
+        self.next = self.heap.peek().map_or(NEVER, |timer| timer.0.at);
+    }
+}

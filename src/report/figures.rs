@@ -1,5 +1,7 @@
 //! Estimates and goals in words.
 
+use std::borrow::Borrow;
+
 use crate::measure::Unit;
 use crate::study::Estimate;
 use crate::study::goals::{Goal, Judgement, Standing};
@@ -45,6 +47,16 @@ pub(super) fn show_total(estimate: Estimate, unit: Unit) -> String {
     }
 }
 
+/// Seconds, where infinity stands for a time beyond all that is worked out.
+pub(super) fn show_finite_seconds(seconds: f64) -> String {
+    if seconds.is_finite() { show_seconds(seconds) } else { "over 100 years".into() }
+}
+
+/// A figure that may be infinite.
+pub(super) fn show_bounded(figure: f64, show: fn(f64) -> String) -> String {
+    if figure.is_finite() { show(figure) } else { "without bound".into() }
+}
+
 /// `latency_p99_seconds at most 2 s`.
 pub(super) fn show_goal(goal: Goal) -> String {
     let side = if goal.at_most { "at most" } else { "at least" };
@@ -68,9 +80,11 @@ pub(super) fn show_standing(judgement: &Judgement) -> String {
 }
 
 /// `a`, `a and b`, `a, b and c`.
-pub(super) fn listed(items: &[String]) -> String {
+pub(super) fn listed<S: Borrow<str>>(items: &[S]) -> String {
     match items {
-        [rest @ .., last] if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
+        [rest @ .., last] if !rest.is_empty() => {
+            format!("{} and {}", rest.join(", "), last.borrow())
+        }
         _ => items.concat(),
     }
 }

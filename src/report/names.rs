@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 
 use crate::engine::{Cause, Loss, MessageId, Reason, TrafficSource, Use, scripted};
-use crate::scenario::Scenario;
+use crate::scenario::{Ordering, Scenario};
+use crate::study::check::load::Resource;
 
 /// A message's own id, or else its number from 1, after its source unless that is the main traffic.
 pub(super) fn message(scenario: &Scenario, id: MessageId) -> Cow<'_, str> {
@@ -87,6 +88,19 @@ pub(super) fn cause(cause: Cause) -> (&'static str, &'static str) {
         Cause::Crash => ("crash", "the crash of a neighbour"),
         Cause::Diverted => ("diverted", "a diverted lane"),
         Cause::Retention => ("retention", "the queue's retention"),
+    }
+}
+
+pub(super) fn resource(resource: Resource, ordering: Ordering) -> &'static str {
+    match (resource, ordering) {
+        (Resource::Workers, _) => "the workers",
+        (Resource::BusiestWorker, _) => "the busiest worker",
+        (Resource::HottestLane, Ordering::Keyed) => "the hottest key",
+        (Resource::HottestLane, Ordering::Partitioned) => "the hottest partition",
+        (Resource::HottestLane, _) => "the one lane",
+        (Resource::InFlightLimit, _) => "the limit in flight",
+        (Resource::RetryBudget, _) => "the retry budget",
+        (Resource::Dependency, _) => "the dependency",
     }
 }
 

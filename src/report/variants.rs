@@ -4,11 +4,11 @@ use serde_json::{Value, json};
 
 use super::chart::{Axis, Bar, BarPanel, Ink, Scale};
 use super::figures::{NO_DATA, listed, show_estimate, show_value};
-use super::run::data::{metrics_json, pace_name};
+use super::json::{metrics_json, pace_name};
 use super::sheet;
 use crate::measure::Pace;
 use crate::measure::metrics::*;
-use crate::study::vary::{plain, typed};
+use crate::study::vary::plain;
 use crate::study::{Digest, Estimate};
 use crate::units::show_share;
 
@@ -248,11 +248,6 @@ pub(super) fn cells(digest: &Digest) -> impl Iterator<Item = String> {
 /// A key or a value that the user typed, as a cell.
 pub(super) fn typed_cell(value: &str) -> String {
     sheet::text(&plain(value)).into()
-}
-
-/// An object of key to value, with numbers as numbers.
-pub(super) fn settings_json<'a>(settings: impl Iterator<Item = (&'a str, &'a str)>) -> Value {
-    settings.map(|(key, value)| (key, json!(typed(value)))).collect()
 }
 
 pub(super) fn variant_json(settings: Value, digest: &Digest) -> Value {

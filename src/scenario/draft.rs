@@ -22,6 +22,8 @@ pub struct Draft {
 pub struct Outline {
     pub(crate) scenario: Scenario,
     pub(crate) has_workers: bool,
+    /// What it was read from, on which fixes are tried. `None` if it was made from a [`Scenario`].
+    pub(crate) draft: Option<Draft>,
 }
 
 impl Draft {
@@ -81,6 +83,15 @@ impl Draft {
         Ok(self)
     }
 
+    /// A copy with these keys overridden.
+    pub(crate) fn with(&self, settings: &[(String, String)]) -> Result<Self, ScenarioError> {
+        let mut draft = self.clone();
+        for (key, value) in settings {
+            draft.set(key, value)?;
+        }
+        Ok(draft)
+    }
+
     /// The value given at a dotted path, or for a setting of the broker in any spelling.
     pub fn get(&self, key: &str) -> Option<toml::Value> {
         let in_broker = presets::name_in_broker(&self.root, key, true);
@@ -95,7 +106,7 @@ impl Draft {
 
     /// Checks what is there, requiring only the retry settings.
     pub fn outline(&self) -> Result<Outline, ScenarioError> {
-        self.read(Purpose::Outline)
+        Ok(Outline { draft: Some(self.clone()), ..self.read(Purpose::Outline)? })
     }
 
     fn read(&self, purpose: Purpose) -> Result<Outline, ScenarioError> {
@@ -104,7 +115,7 @@ impl Draft {
             return self.read_keys(&self.root, purpose);
         };
         let mut outline = (self.read_keys(&expanded, purpose))
-            .map_err(|error| error.reworded(|text| broker.reword(text)))?;
+            .map_err(|error| error.with_keys_renamed(|key| broker.name_for(key)))?;
         let scenario = &mut outline.scenario;
         // Only what the user wrote can be called unused.
         let effects = scenario.effects();
@@ -120,7 +131,7 @@ impl Draft {
     /// Reads a tree of ordinary keys.
     fn read_keys(&self, root: &Node, purpose: Purpose) -> Result<Outline, ScenarioError> {
         let scenario = read::scenario(root, &self.name, &self.files, purpose)?;
-        Ok(Outline { scenario, has_workers: root.get("queue.workers").is_some() })
+        Ok(Outline { scenario, has_workers: root.get("queue.workers").is_some(), draft: None })
     }
 }
 

@@ -19,7 +19,7 @@ pub struct Run {
     /// What was simulated.
     pub scenario: Scenario,
     /// What closed forms say of it.
-    pub check: Check,
+    pub(crate) check: Check,
     /// Every replication's totals.
     pub summary: Summary,
     /// The first replication over time.

@@ -2,7 +2,7 @@
 
 use super::schedule::{FILE_ROWS, shown};
 use crate::report::chart::{Axis, Body, Callout, Chart, Ink, Mark, Plot, Scale, Series, Style};
-use crate::report::describe;
+use crate::report::{describe, names};
 use crate::scenario::{DlqClock, Scenario};
 use crate::study::check::Check;
 use crate::study::check::load::Demand;
@@ -69,7 +69,7 @@ fn load(check: &Check) -> Option<Chart> {
     let widest = (1.25 * critical.max(load.poison_rate)).min(1.0);
     let line = |(index, demand): (usize, &Demand)| {
         let at = |rate: f64| (rate, demand.load_without_poison + demand.slope * rate);
-        let label = demand.resource.name(check.scenario().queue.ordering);
+        let label = names::resource(demand.resource, check.scenario().queue.ordering);
         Series::new(label, Ink::Nth(index), Style::Line, vec![at(0.0), at(widest)])
     };
     let mut series: Vec<_> = load.demands.iter().enumerate().map(line).collect();

@@ -2,8 +2,9 @@
 
 use serde_json::{Map, Value, json};
 
-use super::schedule;
 use super::words::DAY_SECONDS;
+use super::{caveats, schedule};
+use crate::report::hazards::Finding;
 use crate::report::{File, describe, sheet};
 use crate::study::check::Check;
 use crate::study::check::life::Span;
@@ -76,8 +77,8 @@ pub(super) fn sheet(figures: &[Figure]) -> File {
     sheet::file("check.csv", &["figure", "value", "least", "most", "unit"], figures.iter().map(row))
 }
 
-pub(super) fn hazards(check: &Check) -> File {
-    let rows = (check.hazards.iter()).map(|hazard| {
+pub(super) fn hazards(findings: &[Finding]) -> File {
+    let rows = findings.iter().map(|hazard| {
         [hazard.code, &hazard.cause, &hazard.fix].map(|cell| sheet::text(cell).into()).into()
     });
     sheet::file("hazards.csv", &["code", "cause", "fix"], rows)
@@ -102,7 +103,12 @@ fn resource_name(resource: Resource) -> &'static str {
     }
 }
 
-pub(super) fn json(check: &Check, figures: &[Figure], verdict: &[String]) -> Value {
+pub(super) fn json(
+    check: &Check,
+    figures: &[Figure],
+    findings: &[Finding],
+    verdict: &[String],
+) -> Value {
     let ending = match check.poison.typical.ending {
         Ending::Cap => "cap",
         Ending::Age => "age",
@@ -122,7 +128,7 @@ pub(super) fn json(check: &Check, figures: &[Figure], verdict: &[String]) -> Val
     let opening = [
         ("title", json!(check.scenario().title)),
         ("verdict", json!(verdict)),
-        ("hazards", json!(check.hazards)),
+        ("hazards", json!(findings)),
         ("policy", json!(describe::policy(check.scenario()))),
         ("ending", json!(ending)),
     ];
@@ -133,7 +139,7 @@ pub(super) fn json(check: &Check, figures: &[Figure], verdict: &[String]) -> Val
         ("loads", loads.into()),
         ("ranges", ranges.into()),
         ("assumptions", json!(describe::assumptions(check.scenario()))),
-        ("caveats", json!(check.caveats)),
+        ("caveats", json!(caveats::sentences(check))),
         ("schedule", schedule::json(check)),
     ];
     let figures = figures.iter().map(|figure| (figure.name, number(figure.value)));

@@ -1,6 +1,7 @@
 //! A check's verdict and figures in words.
 
-use crate::report::figures::listed;
+use crate::report::figures::{listed, show_bounded, show_finite_seconds as time};
+use crate::report::{hazards, names};
 use crate::scenario::BatchFailure;
 use crate::scenario::Exhausted;
 use crate::study::check::Check;
@@ -11,14 +12,6 @@ use crate::study::check::schedule::Ending;
 use crate::units::{show_count, show_number, show_rate, show_seconds, show_share};
 
 pub(super) const DAY_SECONDS: f64 = 86_400.0;
-
-fn time(seconds: f64) -> String {
-    if seconds.is_finite() { show_seconds(seconds) } else { "over 100 years".into() }
-}
-
-fn amount(figure: f64, show: fn(f64) -> String) -> String {
-    if figure.is_finite() { show(figure) } else { "without bound".into() }
-}
 
 /// `15 s`, or `about 7.5 s (0 s to 15 s)`.
 fn ranged(span: Span, show: fn(f64) -> String) -> String {
@@ -35,11 +28,7 @@ fn runs(span: Span) -> String {
 }
 
 pub(super) fn verdict(check: &Check) -> Vec<String> {
-    let codes: Vec<_> = check.hazards.iter().map(|hazard| hazard.code.to_owned()).collect();
-    let hazards = match codes.len() {
-        0 => "No hazards found.".into(),
-        count => format!("{}: {}.", show_count(count as f64, "hazard"), listed(&codes)),
-    };
+    let hazards = hazards::counted(check.hazards.iter()).unwrap_or("No hazards found".into()) + ".";
     let mut sentences = vec![hazards, poison(check), outage(check)];
     let queue = &check.scenario().queue;
     sentences.extend((queue.batch > 1).then(|| match queue.batch_failure {
@@ -102,8 +91,8 @@ fn pace(check: &Check, load: &Load) -> String {
     };
     let now = format!(
         "At {rate} the load on {} is {}",
-        demand.resource.name(ordering),
-        amount(demand.load, show_share)
+        names::resource(demand.resource, ordering),
+        show_bounded(demand.load, show_share)
     );
     let long_run = check.long_run.expect("a load has a long run");
     let keys: Vec<_> = check.left_out().iter().map(|key| format!("`{key}`")).collect();
@@ -183,7 +172,7 @@ pub(super) fn facts(check: &Check) -> Vec<(String, String)> {
         ("Time to give up", Some(end + by)),
         (
             "Worker time per poison",
-            check.poison_cost.map(|cost| amount(cost.worker_time(), show_seconds)),
+            check.poison_cost.map(|cost| show_bounded(cost.worker_time(), show_seconds)),
         ),
         ("A dead letter stays", stay),
     ];
@@ -196,7 +185,11 @@ fn load_facts(check: &Check, load: &Load) -> [(&'static str, Option<String>); 5]
     let per_day = load.rate * DAY_SECONDS;
     let demands: Vec<_> = (load.demands.iter())
         .map(|demand| {
-            format!("{} on {}", amount(demand.load, show_share), demand.resource.name(ordering))
+            format!(
+                "{} on {}",
+                show_bounded(demand.load, show_share),
+                names::resource(demand.resource, ordering)
+            )
         })
         .collect();
     let busy = match (load.rate * load.cost.worker_time(), load.rate * load.cost.asleep) {
@@ -206,7 +199,7 @@ fn load_facts(check: &Check, load: &Load) -> [(&'static str, Option<String>); 5]
             Some(format!("{}, of which {} asleep", show_number(busy), show_number(asleep)))
         }
     };
-    let waste = amount(per_day * load.cost.wasted(), |waste| match waste {
+    let waste = show_bounded(per_day * load.cost.wasted(), |waste| match waste {
         600.0.. => format!("{} worker-seconds ({})", show_number(waste), show_seconds(waste)),
         _ => format!("{} worker-seconds", show_number(waste)),
     });
@@ -217,8 +210,10 @@ fn load_facts(check: &Check, load: &Load) -> [(&'static str, Option<String>); 5]
         show_number(good)
     );
     let critical = load.first_to_fill().map(|(resource, rate)| match rate {
-        0.0 => format!("any at all, which in the end fills {}", resource.name(ordering)),
-        _ => format!("{}, which fills {}", show_share(rate), resource.name(ordering)),
+        0.0 => {
+            format!("any at all, which in the end fills {}", names::resource(resource, ordering))
+        }
+        _ => format!("{}, which fills {}", show_share(rate), names::resource(resource, ordering)),
     });
     [
         ("Load", (!demands.is_empty()).then(|| demands.join(", "))),

@@ -6,12 +6,13 @@ mod verdict;
 use serde_json::{Value, json};
 
 use super::figures::{NO_DATA, show_estimate};
-use super::run::data::metrics_json;
+use super::json::{metrics_json, settings_json};
 use super::variants::{self, Figure, show_pace};
 use super::{Block, File, Report, Section, describe, sheet};
 use crate::measure::metrics::*;
+use crate::study::Digest;
 use crate::study::compare::{Comparison, Contrast, Variant};
-use crate::study::{Digest, Estimate};
+use verdict::{bounds, is_clear};
 
 /// More variants than this do not fit side by side.
 const MOST_COLUMNS: usize = 4;
@@ -77,11 +78,6 @@ fn digests(comparison: &Comparison) -> impl Iterator<Item = &Digest> + Clone {
     comparison.variants.iter().map(|variant| &variant.digest)
 }
 
-/// Whether a difference is more than chance. Without an interval that cannot be known.
-fn is_clear(difference: Estimate) -> bool {
-    difference.half_width.is_some_and(|half_width| difference.mean.abs() > half_width)
-}
-
 /// A row for each variant, or a column for each if they are few.
 fn table(header: Vec<String>, rows: Vec<Vec<String>>, variants: usize) -> Block {
     if variants > MOST_COLUMNS {
@@ -116,12 +112,6 @@ fn differences_table(comparison: &Comparison, figures: &[Figure]) -> Block {
     };
     let rows = comparison.contrasts.iter().filter(|contrast| contrast.against == 0).map(row);
     table(header(&["", "paired"], figures), rows.collect(), comparison.variants.len())
-}
-
-/// Whether the figure is only a lower bound in the later variant, and in the earlier one.
-fn bounds(comparison: &Comparison, contrast: &Contrast, figure: Figure) -> [bool; 2] {
-    [contrast.variant, contrast.against]
-        .map(|side| figure.is_lower_bound(&comparison.variants[side].digest))
 }
 
 fn show_difference(comparison: &Comparison, contrast: &Contrast, figure: Figure) -> String {
@@ -168,8 +158,8 @@ fn differences_sheet(comparison: &Comparison) -> File {
 
 fn json(comparison: &Comparison, title: &str, verdict: &[String], figures: &[Figure]) -> Value {
     let variant = |variant: &Variant| {
-        let settings = comparison.keys.iter().zip(&variant.values).map(|(k, v)| (&**k, &**v));
-        let mut json = variants::variant_json(variants::settings_json(settings), &variant.digest);
+        let settings = comparison.keys.iter().zip(&variant.values);
+        let mut json = variants::variant_json(settings_json(settings), &variant.digest);
         json["variant"] = json!(variant.label);
         json
     };

@@ -1,6 +1,5 @@
 //! What a comparison means, in a few plain sentences.
 
-use super::{bounds, is_clear};
 use crate::measure::metrics::*;
 use crate::report::figures::{listed, show_estimate};
 use crate::report::variants::{Figure, losses, some_of};
@@ -158,4 +157,15 @@ fn unpaired(comparison: &Comparison) -> Option<String> {
             some_of(named)
         )
     })
+}
+
+/// Whether a difference is more than chance. Without an interval that cannot be known.
+pub(super) fn is_clear(difference: Estimate) -> bool {
+    difference.half_width.is_some_and(|half_width| difference.mean.abs() > half_width)
+}
+
+/// Whether the figure is only a lower bound in the later variant, and in the earlier one.
+pub(super) fn bounds(comparison: &Comparison, contrast: &Contrast, figure: Figure) -> [bool; 2] {
+    [contrast.variant, contrast.against]
+        .map(|side| figure.is_lower_bound(&comparison.variants[side].digest))
 }

@@ -6,9 +6,9 @@ use serde_json::{Map, Value, json};
 
 use super::verdict::by_cause;
 use crate::engine::Cause;
-use crate::measure::{Bucket, METRICS, Metric, Pace, Tally, Unit};
+use crate::measure::{Bucket, METRICS, Metric, Tally};
+use crate::report::json::{goal_json, metrics_json, pace_name, parts};
 use crate::report::{File, describe, names, sheet};
-use crate::study::goals::{Judgement, Standing};
 use crate::study::{Estimate, Run};
 use crate::units::seconds;
 
@@ -16,16 +16,6 @@ pub(super) fn sheets(run: &Run) -> Vec<File> {
     let mut sheets = vec![summary(run), timeseries(run)];
     sheets.extend((run.scenario.jobs.len() > 1).then(|| jobs(run)));
     sheets
-}
-
-/// The mean and the ends of its interval, each of which may be missing.
-fn parts(estimate: Option<Estimate>) -> [Option<f64>; 3] {
-    let interval = estimate.filter(|estimate| estimate.half_width.is_some());
-    [
-        estimate.map(|estimate| estimate.mean),
-        interval.map(Estimate::low),
-        interval.map(Estimate::high),
-    ]
 }
 
 fn metric_cells(metric: &Metric, estimate: Option<Estimate>) -> impl Iterator<Item = String> {
@@ -79,43 +69,6 @@ fn timeseries(run: &Run) -> File {
         levels.into_iter().chain(bucket.time.map(|time| sheet::number(time as f64 / 1e9))).collect()
     };
     sheet::file("timeseries.csv", &header, run.detail.buckets.iter().map(row))
-}
-
-pub(in crate::report) fn estimate_json(estimate: Option<Estimate>, unit: Unit) -> Value {
-    let [mean, low, high] = parts(estimate);
-    json!({ "mean": mean, "ci95_low": low, "ci95_high": high, "unit": unit.name() })
-}
-
-pub(in crate::report) fn metrics_json(
-    estimates: impl Iterator<Item = (&'static Metric, Option<Estimate>)>,
-) -> Value {
-    estimates
-        .map(|(metric, estimate)| (metric.name, estimate_json(estimate, metric.unit)))
-        .collect()
-}
-
-pub(in crate::report) fn goal_json(judgement: &Judgement) -> Value {
-    let goal = judgement.goal;
-    json!({
-        "metric": goal.metric.name,
-        if goal.at_most { "at_most" } else { "at_least" }: goal.limit,
-        "met": judgement.standing == Standing::Met,
-        "value": estimate_json(judgement.estimate, goal.metric.unit),
-    })
-}
-
-pub(in crate::report) fn pace_name(pace: Pace) -> &'static str {
-    match pace {
-        Pace::Drained => "drained",
-        Pace::KeepsUp => "keeps-up",
-        Pace::CatchingUp => "catching-up",
-        Pace::Settling => "settling",
-        Pace::Overloaded => "overloaded",
-        Pace::RetriesPileUp => "retries-pile-up",
-        Pace::Expiring => "expiring",
-        Pace::FallsBehind => "falls-behind",
-        Pace::Stuck => "stuck",
-    }
 }
 
 pub(super) fn json(run: &Run, verdict: &[String]) -> Value {

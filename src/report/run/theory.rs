@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::data::estimate_json;
 use crate::report::Block;
 use crate::report::figures::{show_estimate, show_value};
+use crate::report::json::estimate_json;
 use crate::study::theory::ClosedForm;
 
 pub(super) fn table(forms: &[ClosedForm]) -> Block {

@@ -6,9 +6,10 @@ use crate::engine::Cause;
 use crate::measure::metrics::*;
 use crate::measure::{Pace, Tally};
 use crate::report::figures::{listed, show_goal, show_standing};
-use crate::report::names;
+use crate::report::{hazards, names};
 use crate::scenario::{Exhausted, Ordering, Outage};
 use crate::study::check::Check;
+use crate::study::check::hazards::Hazard;
 use crate::study::check::long_run::Outlook;
 use crate::study::goals::Standing;
 use crate::study::{Run, outlook};
@@ -309,20 +310,11 @@ fn alert(run: &Run) -> Option<String> {
 
 fn hazards(run: &Run, check: &Check) -> Option<String> {
     // A load is that of endless traffic, and this traffic was seen to be handled.
-    let is_moot = |code: &str| code == "overload" && run.summary.pace() == Pace::Drained;
-    let codes: Vec<_> = check
-        .hazards
-        .iter()
-        .map(|hazard| hazard.code.to_owned())
-        .filter(|code| !is_moot(code))
-        .collect();
-    (!codes.is_empty()).then(|| {
-        format!(
-            "The check command explains {}: {}.",
-            show_count(codes.len() as f64, "hazard"),
-            listed(&codes)
-        )
-    })
+    let is_moot = |hazard: &Hazard| {
+        matches!(hazard, Hazard::Overload { .. }) && run.summary.pace() == Pace::Drained
+    };
+    let hazards = hazards::counted(check.hazards.iter().filter(|hazard| !is_moot(hazard)))?;
+    Some(format!("The check command explains {hazards}."))
 }
 
 fn replay(run: &Run) -> Option<String> {

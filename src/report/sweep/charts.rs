@@ -1,7 +1,6 @@
 //! The charts of a sweep: lines or bars for one key, heat maps for more, and the cap's trade-off.
 
-use super::axes;
-use super::verdict::cheapest_safe;
+use super::verdict::{axes, cheapest_safe};
 use crate::measure::metrics::{LOST_GOOD, WASTED_WORKER_SECONDS};
 use crate::report::chart::{
     Axis, Body, Callout, Chart, HeatMap, Ink, Mark, Plot, Scale, Series, Style,

@@ -5,10 +5,12 @@ mod verdict;
 
 use serde_json::{Value, json};
 
+use super::json::settings_json;
 use super::variants::{self, Figure, show_pace};
 use super::{Block, File, Report, Section, sheet};
 use crate::study::sweep::Sweep;
 use crate::study::vary::plain;
+use verdict::axes;
 
 /// A longer table is left to the page, and a much longer one to the CSV.
 const MOST_ROWS_ON_SCREEN: usize = 60;
@@ -40,9 +42,8 @@ pub fn of_sweep(sweep: &Sweep) -> Report {
     if points.len() <= MOST_ROWS_ON_PAGE {
         sections.push(Section::for_page("Every point, in more figures", table(sweep, &figures)));
     }
-    let point = |(variant, digest)| {
-        variants::variant_json(variants::settings_json(space.settings(variant)), digest)
-    };
+    let point =
+        |(variant, digest)| variants::variant_json(settings_json(space.settings(variant)), digest);
     Report {
         title: first.title.clone(),
         sections,
@@ -56,13 +57,6 @@ pub fn of_sweep(sweep: &Sweep) -> Report {
         passed: true,
         verdict,
     }
-}
-
-/// The keys that have more than one value, or else the first.
-fn axes(sweep: &Sweep) -> Vec<usize> {
-    let varies = &sweep.space.varies;
-    let axes: Vec<_> = (0..varies.len()).filter(|&key| varies[key].values.len() > 1).collect();
-    if axes.is_empty() && !varies.is_empty() { vec![0] } else { axes }
 }
 
 fn table(sweep: &Sweep, figures: &[Figure]) -> Block {

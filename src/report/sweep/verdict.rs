@@ -1,10 +1,16 @@
 //! What a sweep means, in a few plain sentences.
 
-use super::axes;
 use crate::measure::metrics::*;
 use crate::report::variants::{Figure, given_up, losses, some_of};
 use crate::study::sweep::Sweep;
 use crate::study::vary::plain;
+
+/// The keys that have more than one value, or else the first.
+pub(super) fn axes(sweep: &Sweep) -> Vec<usize> {
+    let varies = &sweep.space.varies;
+    let axes: Vec<_> = (0..varies.len()).filter(|&key| varies[key].values.len() > 1).collect();
+    if axes.is_empty() && !varies.is_empty() { vec![0] } else { axes }
+}
 
 pub(super) fn sentences(sweep: &Sweep, figures: &[Figure]) -> Vec<String> {
     let mut sentences = Vec::from_iter(trade_off(sweep));

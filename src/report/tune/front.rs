@@ -1,6 +1,6 @@
 //! The Pareto front: the candidates that no other beats on both the cost and the main goal.
 
-use super::{short_value, standing};
+use super::labels::{short_value, standing};
 use crate::measure::metrics::*;
 use crate::report::Block;
 use crate::report::chart::{Body, Callout, Chart, Ink, Plot, Series, Style};

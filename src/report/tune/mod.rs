@@ -2,24 +2,26 @@
 
 mod change;
 mod front;
+mod labels;
 mod paste;
 mod verdict;
 
 use serde_json::{Value, json};
 
 use super::figures::{show_goal, show_standing};
-use super::run::data::{estimate_json, goal_json};
+use super::hazards::{Finding, findings};
+use super::json::{estimate_json, goal_json, settings_json};
 use super::variants::{self, Figure, show_pace};
 use super::{Block, File, Report, Section, describe, sheet};
 use crate::study::Digest;
-use crate::study::tune::{Candidate, Choice, Flaw, Tuning};
-use crate::study::vary::{plain, typed};
+use crate::study::tune::{Candidate, Tuning};
 use crate::units::{show_count, show_number};
+use labels::{short_value, standing};
 
 /// The verdict, the settings to paste, the figures and the files of a search.
 pub fn of_tuning(tuning: &Tuning) -> Report {
-    let (choice, verdict) = (&tuning.choice, verdict::sentences(tuning));
-    let front = front::of(tuning);
+    let (choice, findings) = (&tuning.choice, findings(&tuning.choice.check));
+    let (verdict, front) = (verdict::sentences(tuning, &findings), front::of(tuning));
     let mut sections = Vec::from_iter(paste::section(tuning));
     let mut facts = describe::facts(&choice.scenario);
     facts.extend([("Searched".into(), searched(tuning)), ("Method".into(), method(tuning))]);
@@ -34,34 +36,10 @@ pub fn of_tuning(tuning: &Tuning) -> Report {
         sections,
         charts: vec![front::chart(tuning, &front)],
         sheets: vec![candidates_sheet(tuning, &front)],
-        json: json(tuning, &verdict, &front),
+        json: json(tuning, &verdict, &findings, &front),
         passed: tuning.recommended().is_some(),
         verdict,
     }
-}
-
-/// A value in few words: a doubling backoff is named by its first wait.
-fn short_value(value: &str) -> String {
-    let table = typed(value);
-    let doubles = table.get("kind").and_then(toml::Value::as_str) == Some("exponential")
-        && table.get("factor").is_none_or(|factor| factor.as_integer() == Some(2));
-    match table.get("base").and_then(toml::Value::as_str).filter(|_| doubles) {
-        Some(base) => {
-            let more = ["max", "jitter"].into_iter().filter_map(|name| {
-                Some(format!(" {name} {}", plain(&table.get(name)?.to_string())))
-            });
-            format!("{base} doubling{}", more.collect::<String>())
-        }
-        None => plain(value),
-    }
-}
-
-/// `retry.max_attempts = 7, retry.backoff = 1s doubling`.
-fn short_name(choice: &Choice) -> String {
-    let settings = choice.settings.iter();
-    let settings: Vec<_> =
-        settings.map(|(key, value)| format!("{key} = {}", short_value(value))).collect();
-    if settings.is_empty() { "the scenario as it is".into() } else { settings.join(", ") }
 }
 
 fn before_and_after(tuning: &Tuning) -> Block {
@@ -128,25 +106,6 @@ fn method(tuning: &Tuning) -> String {
     )
 }
 
-fn standing(tuning: &Tuning, candidate: &Candidate) -> &'static str {
-    let is_chosen = tuning.recommended() == Some(candidate.variant);
-    let costs = candidate.cost.zip(tuning.choice.candidate.cost);
-    let costs_more = costs.is_some_and(|(own, best)| own.mean - best.mean > 1e-9 * best.mean.abs());
-    match candidate.flaw {
-        None if is_chosen && tuning.choice.is_untested => "cheapest",
-        None if is_chosen => "recommended",
-        None if costs_more => "costs more",
-        None => "no better",
-        Some(Flaw::Unconfirmed) => "failed on fresh seeds",
-        Some(Flaw::MissesGoal) => "misses a goal",
-        Some(Flaw::NoData) => "no data",
-        Some(Flaw::NeverSettles) => "leaves messages unresolved",
-        Some(Flaw::SometimesBehind) => "does not always keep up",
-        Some(Flaw::FallsBehind) => "does not keep up",
-        Some(Flaw::Evicted) => "sleeps past the poll interval",
-    }
-}
-
 fn candidates_sheet(tuning: &Tuning, front: &[&Candidate]) -> File {
     let keys = tuning.space.varies.iter().map(|vary| variants::typed_cell(&vary.key));
     let own = ["standing", "on_pareto_front", "cost", "cost_ci95"].map(String::from);
@@ -162,9 +121,9 @@ fn candidates_sheet(tuning: &Tuning, front: &[&Candidate]) -> File {
     sheet::file("tune.csv", &header, tuning.candidates.iter().map(row))
 }
 
-fn json(tuning: &Tuning, verdict: &[String], front: &[&Candidate]) -> Value {
+fn json(tuning: &Tuning, verdict: &[String], findings: &[Finding], front: &[&Candidate]) -> Value {
     let (choice, recommended) = (&tuning.choice, tuning.recommended());
-    let settings = |variant| variants::settings_json(tuning.space.settings(variant));
+    let settings = |variant| settings_json(tuning.space.settings(variant));
     let chosen = &choice.candidate;
     let member = |candidate: &&Candidate| {
         json!({
@@ -177,13 +136,12 @@ fn json(tuning: &Tuning, verdict: &[String], front: &[&Candidate]) -> Value {
     let edges = choice.edges.iter().map(|edge| {
         json!({ "key": edge.key, "end": if edge.is_highest { "highest" } else { "lowest" } })
     });
-    let advised = choice.settings.iter().map(|(key, value)| (&**key, &**value));
     json!({
         "title": choice.scenario.title,
         "verdict": verdict,
-        "recommended": recommended.map(|_| variants::settings_json(advised)),
+        "recommended": recommended.map(|_| settings_json(choice.settings.clone())),
         "cap_is_untested": choice.is_untested,
-        "hazards": choice.check.hazards,
+        "hazards": findings,
         "nearest_miss": recommended.is_none().then(|| settings(chosen.variant)),
         "toml": paste::toml(tuning).map(|(_, toml)| toml),
         "minimize": tuning.minimize.name,

@@ -1,11 +1,12 @@
 //! What a search found, and how far to trust it.
 
-use super::{change, short_name};
+use super::change;
+use super::labels::short_name;
 use crate::measure::metrics::*;
 use crate::report::figures::{listed, show_goal, show_standing};
+use crate::report::hazards::Finding;
 use crate::report::variants::Figure;
 use crate::study::Error;
-use crate::study::check::Hazard;
 use crate::study::goals::{Judgement, Standing};
 use crate::study::tune::{Flaw, Tuning};
 use crate::units::{show_count, show_duration, show_number, show_share};
@@ -13,13 +14,14 @@ use crate::units::{show_count, show_duration, show_number, show_share};
 /// With fewer, even a policy that fails in one outage of ten can come through clean.
 const ENOUGH_OUTAGES: u64 = 30;
 
-pub(super) fn sentences(tuning: &Tuning) -> Vec<String> {
+pub(super) fn sentences(tuning: &Tuning, findings: &[Finding]) -> Vec<String> {
     let choice = &tuning.choice;
     let mut sentences = match choice.candidate.flaw {
         None if choice.is_untested => untested(tuning),
         None => recommendation(tuning),
         Some(flaw) => nothing_fits(tuning, flaw),
     };
+    sentences.extend(findings.iter().map(|it| format!("It has the hazard {}", it.line())));
     sentences.extend(match (tuning.assumed, tuning.goals.len()) {
         (0, _) => None,
         (assumed, all) if assumed == all => Some(
@@ -54,7 +56,7 @@ pub(super) fn sentences(tuning: &Tuning) -> Vec<String> {
 }
 
 fn untested(tuning: &Tuning) -> Vec<String> {
-    let mut sentences = vec![
+    vec![
         "Nothing here makes a good message fail, so the scenario cannot say what cap is needed. Add \
          an [[outage]] as long as the one that you must ride out, or a failures.transient_rate."
             .into(),
@@ -63,15 +65,7 @@ fn untested(tuning: &Tuning) -> Vec<String> {
              That is not advice.",
             short_name(&tuning.choice)
         ),
-    ];
-    sentences.extend(hazards(tuning));
-    sentences
-}
-
-fn hazards(tuning: &Tuning) -> impl Iterator<Item = String> {
-    tuning.choice.check.hazards.iter().map(|Hazard { code, cause, fix }| {
-        format!("It has the hazard {code}: {cause} Fix: {fix}").replace('`', "")
-    })
+    ]
 }
 
 fn recommendation(tuning: &Tuning) -> Vec<String> {
@@ -102,7 +96,6 @@ fn recommendation(tuning: &Tuning) -> Vec<String> {
     sentences.extend(dlq.map(|setting| {
         format!("Set up the {setting} too: without it, the messages given up are lost.")
     }));
-    sentences.extend(hazards(tuning));
     sentences
 }
 
@@ -128,7 +121,6 @@ fn nothing_fits(tuning: &Tuning, flaw: Flaw) -> Vec<String> {
         Flaw::FallsBehind => Some("Its queue does not keep up.".into()),
         Flaw::Evicted => Some("A worker would sleep past the poll interval.".into()),
     });
-    sentences.extend(hazards(tuning));
     sentences.extend(missed.map(|judgement| {
         format!("Goal {}: {}.", show_goal(judgement.goal), show_standing(judgement))
     }));
@@ -185,7 +177,7 @@ fn zero_seen(tuning: &Tuning) -> Vec<String> {
             && judgement.estimate.is_some_and(|estimate| estimate.high() == 0.0)
     };
     let zeros = fresh.judgements.iter().filter(is_zero);
-    let names: Vec<_> = zeros.map(|judgement| judgement.goal.metric.name.to_string()).collect();
+    let names: Vec<_> = zeros.map(|judgement| judgement.goal.metric.name).collect();
     if names.is_empty() {
         return Vec::new();
     }

@@ -28,9 +28,7 @@ pub(crate) struct Broker {
     /// The keys that it added to the scenario.
     pub keys: Vec<Expanded>,
     pub terms: Terms,
-    /// Keys that it has no setting for, and that the user did not write either.
-    pub lacks: Vec<&'static str>,
-    pub fixes: Vec<(&'static str, &'static str)>,
+    pub ways: Vec<Way>,
     pub unused: Vec<(String, &'static str)>,
 }
 
@@ -53,6 +51,16 @@ pub(crate) struct Expanded {
     pub setting: Option<&'static str>,
 }
 
+/// How a system's user changes a key that is not just one setting's value.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Way {
+    pub key: &'static str,
+    /// The value that the key is to have; empty for any.
+    pub word: &'static str,
+    /// The settings to give, with their values as TOML. With none, the handler can do it itself.
+    pub settings: &'static [(&'static str, &'static str)],
+}
+
 /// What a system requires that no ordinary key can say. `check` and `tune` hold a policy to it.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Terms {
@@ -62,4 +70,8 @@ pub(crate) struct Terms {
     pub poll_interval: Option<(&'static str, Nanos)>,
     /// The setting that turns the DLQ on, where it is taken to be on but was not given.
     pub implied_dlq: Option<&'static str>,
+    /// The most that `dlq.retention` can be.
+    pub longest_dlq_retention: Option<Nanos>,
+    /// The edition that returns a crashed worker's messages, where this one loses them.
+    pub crash_safe_edition: Option<&'static str>,
 }

@@ -1,7 +1,7 @@
 //! What a preset works with: the values of its settings, and the ordinary keys that it has set.
 
 use super::setting::{Given, Reading, Role, Setting};
-use crate::scenario::model::{Expanded, Terms};
+use crate::scenario::model::{Expanded, Terms, Way};
 use crate::scenario::read::{Node, Read, ScenarioError};
 use crate::text::squashed;
 use crate::units::{Nanos, write_duration};
@@ -17,8 +17,7 @@ pub(super) struct Expansion<'a> {
     /// The scenario as the user wrote it.
     pub root: &'a Node,
     pub keys: Vec<Expanded>,
-    /// Keys whose usual fix does not fit this system, each with the one that does.
-    pub fixes: Vec<(&'static str, &'static str)>,
+    pub ways: Vec<Way>,
     pub terms: Terms,
     refusal: Option<ScenarioError>,
 }
@@ -37,9 +36,9 @@ impl<'a> Expansion<'a> {
         named_at: &'a Node,
         root: &'a Node,
     ) -> Self {
-        let (unused, keys, fixes, terms, refusal) = Default::default();
+        let (unused, keys, ways, terms, refusal) = Default::default();
         let mut this =
-            Self { settings, version, given, named_at, unused, root, keys, fixes, terms, refusal };
+            Self { settings, version, given, named_at, unused, root, keys, ways, terms, refusal };
         this.default("retry.wait", "broker");
         settings.iter().for_each(|setting| this.play_role(setting));
         this
@@ -201,10 +200,14 @@ impl<'a> Expansion<'a> {
         self.default("retry.crash.returns", "lease");
     }
 
-    /// Gives the fix to offer in place of any that names `key`.
-    pub fn fix(&mut self, key: &'static str, fix: &'static str) {
-        self.fixes.retain(|(earlier, _)| *earlier != key);
-        self.fixes.push((key, fix));
+    /// Says how a fix can give `key` the value `word`. See [`Way`].
+    pub fn way(
+        &mut self,
+        key: &'static str,
+        word: &'static str,
+        settings: &'static [(&str, &str)],
+    ) {
+        self.ways.push(Way { key, word, settings });
     }
 
     /// Notes that a setting, if it was given, has no effect.

@@ -193,6 +193,25 @@ impl Setting {
         }
     }
 
+    /// The value nearest to a key's `count` that the system takes, as TOML.
+    pub(crate) fn nearest_count(&self, count: u32) -> Option<String> {
+        let Form::Whole(least, most) = self.form else { return None };
+        let extra_runs = if let Role::Cap { extra_runs } = self.role { extra_runs } else { 0 };
+        Some(u64::from(count.saturating_sub(extra_runs)).clamp(least, most).to_string())
+    }
+
+    /// The same for a length of time, which is rounded up to the system's unit.
+    pub(crate) fn nearest_time(&self, time: Nanos) -> Option<String> {
+        match self.form {
+            Form::Time(Unit::SecondsOrNanos, ..) => Some(format!("\"{}\"", write_duration(time))),
+            Form::Time(unit, least, most) => {
+                Some(time.div_ceil(unit.length()).clamp(least, most).to_string())
+            }
+            Form::Times(_) => Some(format!("[\"{}\"]", write_duration(time))),
+            _ => None,
+        }
+    }
+
     /// Its name, then its aliases.
     pub fn names(&self) -> impl Iterator<Item = &'static str> + use<> {
         std::iter::once(self.name).chain(self.aliases.iter().copied())

@@ -37,9 +37,14 @@ impl ScenarioError {
         }
     }
 
-    /// The same error, with its cause and suggestion put in other words.
-    pub(crate) fn reworded(self, reword: impl Fn(&str) -> String) -> Self {
-        Self { message: reword(&self.message), help: self.help.as_deref().map(reword), ..self }
+    /// The same error, with other names for the keys that it has in backticks.
+    pub(crate) fn with_keys_renamed(self, name: impl Fn(&str) -> Option<&'static str>) -> Self {
+        let rename = |text: &str| {
+            let parts = text.split('`').enumerate();
+            let parts = parts.map(|(at, part)| name(part).filter(|_| at % 2 == 1).unwrap_or(part));
+            parts.collect::<Vec<_>>().join("`")
+        };
+        Self { message: rename(&self.message), help: self.help.as_deref().map(rename), ..self }
     }
 
     /// The cause alone.

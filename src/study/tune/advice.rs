@@ -8,25 +8,20 @@ pub(super) type Settings = Vec<(String, String)>;
 
 /// The settings, and the scenario that has them. It behaves as the variant does.
 pub(super) fn of(space: &Space, variant: usize) -> Result<(Settings, Draft), ScenarioError> {
-    let with = |settings: &Settings| {
-        let mut draft = space.draft.clone();
-        settings.iter().try_for_each(|(key, value)| draft.set(key, value).map(|_| ()))?;
-        Ok::<_, ScenarioError>(draft)
-    };
     let scenario = space.scenario(variant)?;
     let mut settings: Settings =
         space.settings(variant).map(|(key, value)| (key.into(), value.into())).collect();
     for (key, _) in space.settings(variant).filter(|(key, _)| is_unused(&scenario, key)) {
         let fewer: Settings = settings.iter().filter(|(other, _)| other != key).cloned().collect();
         // The scenario's own value comes back in its place, and must have no effect either.
-        let draft = with(&fewer)?;
+        let draft = space.draft.with(&fewer)?;
         if draft.check().is_ok_and(|own| draft.get(key).is_none() || is_unused(&own, key)) {
             settings = fewer;
         }
     }
     let dlq = scenario.notes.broker.and_then(|broker| broker.terms.implied_dlq);
     settings.extend(dlq.map(|setting| (format!("broker.{setting}"), "true".into())));
-    let draft = with(&settings)?;
+    let draft = space.draft.with(&settings)?;
     Ok((settings, draft))
 }
 

@@ -42,13 +42,12 @@ pub(super) fn waits(draft: &Draft, scenario: &Scenario) -> Option<Vary> {
 }
 
 fn first_wait(draft: &Draft, broker: &Broker) -> Option<&'static Setting> {
-    broker.setting_for("retry.backoff.base").or_else(|| {
-        let setting =
-            broker.preset().settings.iter().find(|setting| setting.role == Role::FirstWait)?;
-        // An older version may lack it, and the scenario may have a backoff of its own.
-        let mut trial = draft.clone();
-        trial.set(&key(setting), "1s").ok()?.outline().is_ok().then_some(setting)
-    })
+    // An older version may lack it, and the scenario may have a backoff of its own.
+    let is_open = |setting: &&Setting| {
+        setting.role != Role::FirstWait
+            || draft.clone().set(&key(setting), "1s").is_ok_and(|draft| draft.outline().is_ok())
+    };
+    broker.setting_for("retry.backoff.base").filter(is_open)
 }
 
 fn key(setting: &Setting) -> String {

@@ -14,7 +14,7 @@ use search::{Search, Winner};
 pub use trial::Flaw;
 use trial::{Trial, followed_through};
 
-use super::check::Check;
+use super::check::{Check, check};
 use super::control::Control;
 use super::error::Error;
 use super::estimate::Estimate;
@@ -153,17 +153,16 @@ pub fn tune(space: Space, minimize: &'static Metric, control: &Control) -> Resul
     }
     let candidates: Vec<_> =
         search.trials.keys().map(|&variant| candidate(&search, variant)).collect();
-    let (check, (settings, draft)) =
-        (search.trials[&variant].check.clone(), advice::of(&space, variant)?);
+    let (settings, draft) = advice::of(&space, variant)?;
     let mut edges = range::edges(&space, variant, &scenario);
     edges.retain(|edge| settings.iter().any(|(key, _)| *key == edge.key));
-    let good_can_fail = check.good_can_fail();
+    let good_can_fail = search.trials[&variant].check.good_can_fail();
     let choice = Choice {
         is_untested: chosen.flaw.is_none() && !good_can_fail && cap_is_free(&search, variant),
         candidate: chosen,
         settings,
+        check: check(&draft.outline()?),
         draft,
-        check,
         good_can_fail,
         ties,
         edges,
@@ -232,7 +231,7 @@ fn before(search: &Search, chosen: &Trial) -> Result<Option<Before>, Error> {
     }
     Ok(Some(Before {
         digest: Digest::of(&summary),
-        check: trial.check.clone(),
+        check: check(&search.space.draft.outline()?),
         cost: trial.estimate(search.minimize),
         flaw: search.flaw(&trial),
         saving: chosen.saving(&trial, search.minimize),

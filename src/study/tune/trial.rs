@@ -6,7 +6,7 @@
 
 use crate::measure::{Metric, Outcome, Pace, Unit};
 use crate::scenario::Scenario;
-use crate::study::check::{Check, EVICTION};
+use crate::study::check::{Check, hazards::Hazard};
 use crate::study::goals::{Goal, Judgement, Standing};
 use crate::study::variants::difference;
 use crate::study::{Estimate, Summary};
@@ -60,7 +60,8 @@ impl Trial {
             needs: if scenario.is_random() { scenario.replications.max(FEWEST) } else { 1 },
             cap: scenario.retry.max_attempts,
             never_settles: false,
-            is_evicted: check.found(EVICTION),
+            is_evicted: (check.hazards.iter())
+                .any(|hazard| matches!(hazard, Hazard::SleepOutlastsPoll { .. })),
             check,
             failed_confirmation: false,
         }

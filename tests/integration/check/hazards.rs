@@ -5,7 +5,7 @@ use retrysim::Draft;
 use super::json;
 use crate::support::{bundled, project};
 
-fn codes(draft: &Draft) -> Vec<String> {
+pub(super) fn codes(draft: &Draft) -> Vec<String> {
     let hazards = json(draft)["hazards"].take();
     hazards
         .as_array()
@@ -19,7 +19,7 @@ fn codes(draft: &Draft) -> Vec<String> {
 type Case = (&'static str, &'static str, &'static [&'static str], &'static str);
 
 #[rustfmt::skip]
-const CASES: &[Case] = &[
+pub(super) const CASES: &[Case] = &[
     ("no-cap-under-ordering", "strict-order", &["retry.max_attempts=unlimited"], "retry.max_age=10s"),
     ("no-cap-under-ordering", "strict-order", &["retry.max_attempts=unlimited", "queue.ordering=keyed"], "failures.recognized=100%"),
     ("poison-never-leaves", "orders", &["retry.max_attempts=unlimited", "retry.backoff=5s"], "retry.max_age=20s"),
@@ -100,17 +100,4 @@ fn figures_that_ended_leases_would_change_are_left_out() {
         assert!(under("queue.lease=90ms")[figure].is_null(), "{figure}");
         assert_eq!(under("queue.lease=110ms")[figure], 0, "{figure}");
     }
-}
-
-#[test]
-fn a_fix_offers_only_what_the_system_has() {
-    let fixes = |preset: &str, setting: &str| {
-        let text = format!("failures.poison_rate = '1%'\nbroker.preset = '{preset}'");
-        json(&crate::support::draft(&text, &[setting]))["hazards"][0]["fix"].take()
-    };
-    let crash = "failures.poison_effect=crash";
-    assert_eq!(fixes("kafka-spring", crash), "Make the handler fail without crashing.");
-    assert_eq!(fixes("kafka-spring", "maxAttempts=-1"), "Give `maxAttempts` a number.");
-    let both = "Give `MaximumAttempts` a number, or set `ScheduleToCloseTimeout`.";
-    assert_eq!(fixes("temporal", "MaximumAttempts=0"), both);
 }

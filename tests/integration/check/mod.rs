@@ -3,6 +3,7 @@
 mod agreement;
 mod closed_forms;
 mod figures;
+mod fixes;
 mod hazards;
 
 use retrysim::Draft;

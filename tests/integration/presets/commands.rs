@@ -110,10 +110,10 @@ fn check_names_the_systems_settings_in_its_fixes() {
         let json = printed_for(scenario, &format!("check s.toml --json --set {overrides}"));
         serde_json::from_str::<Value>(&json).unwrap()["hazards"].to_string()
     };
-    assert!(fixes("sqs-outage", "traffic.service=40s").contains("Raise `VisibilityTimeout`"));
-    assert!(fixes("sqs-outage", "maxReceiveCount=3").contains("Raise `maxReceiveCount`"));
+    assert!(fixes("sqs-outage", "traffic.service=40s").contains("`VisibilityTimeout = 120`"));
+    assert!(fixes("sqs-outage", "maxReceiveCount=3").contains("`maxReceiveCount = 8`"));
     let shown = printed_for("sqs-outage", "check s.toml");
     assert!(shown.contains("sqs: maxReceiveCount 5") && shown.contains("Assumed"), "{shown}");
-    assert!(fixes("lambda-batch", "BatchSize=5").contains("with `ReportBatchItemFailures`"));
-    assert!(fixes("rabbitmq-upgrade", "version=4.3").contains("use basic.reject"));
+    assert!(fixes("lambda-batch", "BatchSize=5").contains("ReportBatchItemFailures"));
+    assert!(fixes("rabbitmq-upgrade", "version=4.3").contains("basic.reject"));
 }

@@ -41,6 +41,7 @@ fn expand(broker: &mut Expansion) {
         let share = if jitter < 1.0 { format!("-{jitter}") } else { "full".into() };
         broker.set("retry.backoff.jitter", share, &["backoff.jitter"]);
     }
+    broker.way("retry.backoff.jitter", "full", &[("backoff.jitter", "1")]);
     let [lock, check] = [STALLS[0], STALLS[1]].map(|name| broker.time(name).unwrap_or(0));
     broker.set("queue.lease", duration(lock + check / 2), STALLS);
     broker.default("queue.renew_lease", true);

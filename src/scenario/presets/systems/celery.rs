@@ -3,6 +3,8 @@
 use crate::scenario::presets::prelude::*;
 
 const RETRYING: &[&str] = &["max_retries", "retry_backoff", "default_retry_delay"];
+const REQUEUE: &[(&str, &str)] = &[("acks_late", "true"), ("reject_on_worker_lost", "true")];
+const JITTER: &[(&str, &str)] = &[("retry_backoff", "true"), ("retry_jitter", "true")];
 
 #[rustfmt::skip]
 pub const PRESET: Preset = Preset {
@@ -58,7 +60,9 @@ fn expand(broker: &mut Expansion) {
     let requeues = broker.is_on("acks_late") && broker.is_on("reject_on_worker_lost");
     let returns = if requeues { "at-once" } else { "never" };
     broker.set("retry.crash.returns", returns, &["reject_on_worker_lost", "acks_late"]);
-    broker.fix("retry.crash.returns", "Turn on both `acks_late` and `reject_on_worker_lost`.");
+    broker.way("retry.crash.returns", "at-once", REQUEUE);
+    let jitter = if broker.is_on("retry_backoff") { &JITTER[1..] } else { JITTER };
+    broker.way("retry.backoff.jitter", "full", jitter);
     broker.default("retry.crash.count", "free");
     if !retries {
         broker.drop_unless_capped(None);

@@ -43,8 +43,8 @@ pub const PRESET: Preset = Preset {
 
 fn expand(broker: &mut Expansion) {
     let is_fifo = broker.is_on("FifoQueue");
-    sqs::expand(broker, is_fifo);
     broker.terms.timeout_covers_batch = true;
+    sqs::expand(broker, is_fifo);
     broker.set("queue.ordering", if is_fifo { "keyed" } else { "concurrent" }, &["FifoQueue"]);
     if is_fifo && broker.whole("BatchSize") > Some(10) {
         broker.refuse(&["BatchSize"], "a FIFO queue's `BatchSize` must be 1 to 10", "lower it");
@@ -55,9 +55,6 @@ fn expand(broker: &mut Expansion) {
         (true, false) => "one",
     };
     broker.set("queue.batch_failure", returns, &["FunctionResponseTypes"]);
-    let fix = match is_fifo {
-        true => "Set `BatchSize = 1`.",
-        false => "Report the failed items with `ReportBatchItemFailures`, or set `BatchSize = 1`.",
-    };
-    broker.fix("queue.batch_failure", fix);
+    let report = &[("FunctionResponseTypes", r#"["ReportBatchItemFailures"]"#)];
+    broker.way("queue.batch_failure", "one", report);
 }

@@ -56,8 +56,7 @@ fn expand(broker: &mut Expansion) {
         false => ("all", "BisectBatchOnFunctionError"),
     };
     broker.set("queue.batch_failure", returns, &[by]);
-    broker
-        .fix("queue.batch_failure", "Set `BisectBatchOnFunctionError = true`, or `BatchSize = 1`.");
+    broker.way("queue.batch_failure", "bisect", &[("BisectBatchOnFunctionError", "true")]);
     broker.terms.timeout_covers_batch = true;
     broker.default("queue.ordering", "partitioned");
     broker.default("retry.wait", "worker");

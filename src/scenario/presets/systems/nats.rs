@@ -54,5 +54,6 @@ fn expand(broker: &mut Expansion) {
         broker.default("queue.ordering", "strict");
     }
     broker.wait_for_lease();
+    broker.way("queue.renew_lease", "true", &[]);
     broker.default("retry.requeue", "front");
 }

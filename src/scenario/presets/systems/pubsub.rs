@@ -57,5 +57,6 @@ fn expand(broker: &mut Expansion) {
     let ordering = if broker.is_on("enable_message_ordering") { "keyed" } else { "concurrent" };
     broker.set("queue.ordering", ordering, &["enable_message_ordering"]);
     broker.default("retry.crash.returns", "lease");
+    broker.way("queue.renew_lease", "true", &[]);
     broker.default("replay.identity", "new");
 }

@@ -56,7 +56,8 @@ fn expand(broker: &mut Expansion) {
     let counts = !is_4_3 || broker.word("requeue-method") == "basic.reject";
     broker.cap(runs.filter(|_| counts), &[LIMIT]);
     if !counts {
-        broker.fix("retry.max_attempts", "In 4.3 no limit counts a nack, so use basic.reject.");
+        const COUNT: &[(&str, &str)] = &[("requeue-method", r#""basic.reject""#), (LIMIT, "20")];
+        broker.way("retry.max_attempts", "", if runs.is_some() { &COUNT[..1] } else { COUNT });
     }
     if let (false, Some(runs)) = (counts, runs) {
         broker.set("retry.crash.count", "free", &["requeue-method"]);

@@ -43,4 +43,5 @@ fn expand(broker: &mut Expansion) {
     broker.set("queue.prefetch", buffered as i64 + 1, &["PrefetchCount"]);
     broker.default("retry.requeue", "front");
     broker.default("retry.crash.returns", "lease");
+    broker.way("queue.renew_lease", "true", &[]);
 }

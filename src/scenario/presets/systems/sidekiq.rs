@@ -56,9 +56,6 @@ fn expand(broker: &mut Expansion) {
     let exhausted = if broker.is_on("dead") && !discards { "dead-letter" } else { "drop" };
     broker.set("retry.exhausted", exhausted, &[if discards { "retry" } else { "dead" }]);
     broker.default("retry.crash.returns", "never");
-    broker.fix(
-        "retry.crash.returns",
-        "Make the handler fail without crashing, or use Sidekiq Pro's reliable fetch.",
-    );
+    broker.terms.crash_safe_edition = Some("Sidekiq Pro's reliable fetch");
     broker.default("replay.reset_attempts", false);
 }

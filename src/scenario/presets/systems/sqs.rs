@@ -1,6 +1,7 @@
 //! Amazon SQS standard queues, and what FIFO queues and Lambda share with them.
 
 use crate::scenario::presets::prelude::*;
+use crate::units::DAY;
 
 pub const API: &str = "SQS API reference, CreateQueue";
 const DLQ_GUIDE: &str = "SQS developer guide, dead-letter queues";
@@ -61,7 +62,11 @@ pub fn expand(broker: &mut Expansion, is_fifo: bool) {
     if broker.time("VisibilityTimeout") == Some(0) {
         broker.set("queue.lease", "1ms", &["VisibilityTimeout"]);
     }
-    broker.fix("queue.batch_failure", "Set `MaxNumberOfMessages = 1`.");
+    // A consumer of the user's own can call ChangeMessageVisibility; Lambda's does not.
+    if !broker.terms.timeout_covers_batch {
+        broker.way("queue.renew_lease", "true", &[]);
+    }
+    broker.terms.longest_dlq_retention = Some(14 * DAY);
     broker.wait_for_lease();
     if !broker.has_word("retry.wait", "worker") {
         broker.default("retry.wait_after_last", true);

@@ -1,41 +1,13 @@
-//! Settings that will do harm, each with its cause and fix. A sound scenario has none.
+//! Settings that will do harm. A sound scenario has none.
 
 mod capacity;
 mod endings;
+mod hazard;
 mod leases;
 mod neighbours;
 
 use super::Check;
-
-/// Something that will go wrong.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
-pub struct Hazard {
-    /// A name for programs, which never changes.
-    pub code: &'static str,
-    /// What happens, and why.
-    pub cause: String,
-    /// What to change.
-    pub fix: String,
-}
-
-impl Hazard {
-    fn new(code: &'static str, cause: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self { code, cause: cause.into(), fix: fix.into() }
-    }
-}
-
-/// The code of a policy that would get its worker evicted.
-pub(crate) const EVICTION: &str = "sleep-outlasts-poll-interval";
-
-/// A sentence that offers those of some fixes that the scenario's system allows. One of them must
-/// need nothing of the system.
-fn any_of(check: &Check, fixes: &[&str]) -> String {
-    let broker = check.scenario().notes.broker.as_ref();
-    let allowed = fixes.iter().filter(|fix| broker.is_none_or(|broker| broker.allows(fix)));
-    let text = allowed.copied().collect::<Vec<_>>().join(", or ");
-    let mut letters = text.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect()
-}
+pub(crate) use hazard::{Hazard, LongOutages, Work};
 
 /// The hazards of a scenario: first those that stop the queue or lose messages.
 pub(super) fn of(check: &Check) -> Vec<Hazard> {
@@ -63,11 +35,5 @@ pub(super) fn of(check: &Check) -> Vec<Hazard> {
         capacity::herd,
         neighbours::replay_defeats_dedupe,
     ];
-    let reword = |hazard: Hazard| match &check.scenario().notes.broker {
-        Some(broker) => {
-            Hazard::new(hazard.code, broker.reword(&hazard.cause), broker.reword_fix(&hazard.fix))
-        }
-        None => hazard,
-    };
-    finders.iter().filter_map(|find| find(check)).map(reword).collect()
+    finders.iter().filter_map(|find| find(check)).collect()
 }

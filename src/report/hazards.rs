@@ -1,0 +1,225 @@
+//! Hazards and their fixes in words, for every report.
+
+use serde_json::Value;
+
+use super::figures::{listed, show_bounded, show_finite_seconds};
+use super::json::settings_json;
+use super::names;
+use crate::scenario::{BatchFailure, DlqLane, Exhausted, Ordering};
+use crate::study::check::Check;
+use crate::study::check::fixes::{self, Advice, Change, Fix, Remedy};
+use crate::study::check::hazards::{Hazard, LongOutages, Work};
+use crate::units::{show_count, show_duration, show_rate, show_seconds, show_share};
+
+/// A hazard as a report gives it. Keys and settings are in backticks.
+#[derive(serde::Serialize)]
+pub(super) struct Finding {
+    pub code: &'static str,
+    pub cause: String,
+    pub fix: String,
+    /// The settings of each fix that has any.
+    changes: Vec<Value>,
+}
+
+impl Finding {
+    /// `code: cause Fix: fix`, with no backticks.
+    pub fn line(&self) -> String {
+        format!("{}: {} Fix: {}", self.code, self.cause, self.fix).replace('`', "")
+    }
+}
+
+/// The hazards of a check. Their fixes are tried out here, so call it once for a report.
+pub(super) fn findings(check: &Check) -> Vec<Finding> {
+    let finding = |hazard: &Hazard| {
+        let fixes = fixes::of(check, hazard);
+        let choices = fixes.iter().map(fix).collect::<Vec<_>>().join(", or ");
+        let changes = fixes.iter().filter_map(|fix| match fix {
+            Fix::Change(change) => Some(settings_json(change.settings.clone())),
+            Fix::Advice(_) => None,
+        });
+        Finding {
+            code: hazard.code(),
+            cause: cause(hazard, check),
+            fix: format!("{}{}.", choices[..1].to_uppercase(), &choices[1..]),
+            changes: changes.collect(),
+        }
+    };
+    check.hazards.iter().map(finding).collect()
+}
+
+/// `2 hazards: overload and retry-storm`, unless there are none.
+pub(super) fn counted<'a>(hazards: impl Iterator<Item = &'a Hazard>) -> Option<String> {
+    let codes: Vec<_> = hazards.map(Hazard::code).collect();
+    (!codes.is_empty())
+        .then(|| format!("{}: {}", show_count(codes.len() as f64, "hazard"), listed(&codes)))
+}
+
+#[rustfmt::skip]
+fn cause(hazard: &Hazard, check: &Check) -> String {
+    use Hazard::*;
+    let scenario = check.scenario();
+    // A load above 100% is proof only where nothing that it leaves out can lower it.
+    let fails_to = if check.keeps_up() == Some(false) { "does not" } else { "may not" };
+    let resource = |resource| names::resource(resource, scenario.queue.ordering);
+    match *hazard {
+        NoCapUnderOrdering { ordering, retention } => {
+            let blocked = match ordering {
+                Ordering::Keyed => "every later message of its key",
+                Ordering::Partitioned => "its partition",
+                Ordering::Strict | Ordering::Concurrent => "the whole queue",
+            };
+            let until = retention.map(|age| format!("until retention deletes it after {}", show_duration(age)));
+            format!("With no cap, one poison message blocks {blocked} {}.", until.as_deref().unwrap_or("for ever"))
+        }
+        PoisonFillsInFlight { limit } => format!(
+            "With no cap, poison never leaves. After {} the limit in flight is full and nothing new is delivered, however many workers are idle.",
+            show_count(limit, "poison message")),
+        PoisonNeverLeaves => "With no cap, poison never leaves: it piles up, goes on using workers, and never reaches the DLQ.".into(),
+        CrashesEscapeCap => "A crash does not count toward the cap, so poison that crashes its worker is never given up.".into(),
+        CapOutOfReach { cap, in_100_years } => format!(
+            "100 years hold only {}, so the cap of {} never ends the retries.",
+            show_count(in_100_years as f64, "attempt"), show_count(cap as f64, "attempt")),
+        ExpireOnArrival { retention, age, by_jitter } => format!(
+            "The DLQ keeps a message for {} from its first arrival, and poison is given up {} age {}. It is deleted on arrival, and the DLQ looks empty.",
+            show_duration(retention), if by_jitter { "as late as" } else { "at" }, show_finite_seconds(age)),
+        RetentionBeforeCap { retention, attempts, by_jitter } => format!(
+            "{} deletes a failing message after {}{}, before it is given up, so it is lost with no dead letter.",
+            if by_jitter { "When jitter draws long waits, the queue" } else { "The queue" },
+            show_duration(retention),
+            attempts.map(|made| format!(" and {}", show_count(made as f64, "attempt"))).unwrap_or_default()),
+        LostInCrash => "A crashed worker's messages never return. Poison, and all that was held with it, is lost with no dead letter.".into(),
+        LaneNeverReleased(lane) => format!(
+            "Each dead letter {} until it is replayed, and nothing replays it.",
+            if lane == DlqLane::Hold { "stops its lane" } else { "sends the rest of its lane to the DLQ" }),
+        Overload { rate, poison_rate, demand } => {
+            let [load, healthy] = [demand.load, demand.load_without_poison].map(|load| show_bounded(load, show_share));
+            let without = if poison_rate > 0.0 { format!(" ({healthy} without poison)") } else { String::new() };
+            let goes_on = if scenario.traffic.is_finite() { " if this traffic goes on" } else { "" };
+            format!("At {} the load on {} is {load}{without}, so the queue {fails_to} keep up{goes_on}.", show_rate(rate), resource(demand.resource))
+        }
+        OverloadAfterDeploy { poison_rate, demand } => format!(
+            "A deploy that is never fixed takes poison to {} of messages, and the load on {} to {}. From then on the queue {fails_to} keep up.",
+            show_share(poison_rate), resource(demand.resource), show_share(demand.load)),
+        LeaseShorterThanWork { lease, ref work } => format!(
+            "The lease of {} is shorter than {}. The message returns while its run goes on, so it runs twice and uses up attempts.",
+            show_duration(lease), show_work(work)),
+        LeaseShorterThanSleep { ends_at, attempt } => format!(
+            "A worker that keeps a message to retry it keeps its first lease, which can end at {}, in attempt {attempt}. The message then returns while the worker is still tied up.",
+            show_duration(ends_at)),
+        LeaseShorterThanPrefetch { lease, held, time, .. } => format!(
+            "Under a backlog a worker holds {}, which take {}, but each lease of {} runs from delivery. Messages time out in the buffer, run twice and use up attempts.",
+            show_count(held, "message"), show_duration(time), show_duration(lease)),
+        TimeoutShorterThanWork { timeout, ref work } => format!(
+            "The timeout of {} stops {}, so good messages fail for being slow.",
+            show_duration(timeout), show_work(work)),
+        TimeoutShorterThanBatch { timeout, batch, time, .. } => format!(
+            "The timeout of {} covers a whole batch, and a full one of {batch} takes {}. Under a backlog batches time out, and good messages use up their attempts. `run` does not simulate this.",
+            show_duration(timeout), show_duration(time)),
+        SleepOutlastsPoll { setting, interval, away } => format!(
+            "A run and its wait keep a worker from polling for {}, but `{setting}` is {}. The broker evicts the worker and gives its messages to another. `run` does not simulate this.",
+            show_duration(away), show_duration(interval)),
+        GoodMessagesGivenUp { share, .. } => format!(
+            "Even with no outage, {} of good messages are {} after transient errors.",
+            show_share(share), if scenario.retry.exhausted == Exhausted::Drop { "dropped" } else { "given up" }),
+        OutageOutlastsRetries { survived, outages } => {
+            let which = match outages {
+                LongOutages::Scripted(lasts) => format!("an outage lasts {}", show_duration(lasts)),
+                LongOutages::Random(share) => format!("{} of the outages last longer", show_share(share)),
+            };
+            format!("A good message's last chance comes {} after its first run, but {which}, so good messages do not survive it.", show_seconds(survived))
+        }
+        GivenUpBeforeReady { survived, late } => format!(
+            "{} of messages are not ready until age {}, but their last chance comes at {}.",
+            show_share(late.share), show_duration(late.until_age), show_seconds(survived)),
+        BatchMatesGivenUp { returns, mates } => {
+            let returned = match returns {
+                BatchFailure::Rest => "the rest of its batch",
+                BatchFailure::All => "its whole batch",
+                BatchFailure::One | BatchFailure::Bisect => "its lane's followers in the batch",
+            };
+            format!("A failing message returns {returned} with it, and each is charged the attempt. Up to {} can be given up with one poison message.", show_count(mates, "good message"))
+        }
+        CrashChargesNeighbours { neighbours } => format!(
+            "A crash returns all that the worker holds, and each is charged the attempt. Up to {} can be given up with one poison message.",
+            show_count(neighbours, "good message")),
+        RetryStorm { rate, capacity } => format!(
+            "After an outage, retries can hold the dependency at {} against its capacity of {}. It then fails enough runs to keep the overload going by itself.",
+            show_rate(rate), show_rate(capacity)),
+        HerdWithoutJitter { together, capacity, .. } => format!(
+            "{} start together on a dependency that takes {}. With no jitter, those that fail return together and fail again.",
+            show_count(together, "message"), show_rate(capacity)),
+        ReplayDefeatsDedupe => "The handler dedupes by message id, but a replay gives new ids. Effects that failed runs had already applied are applied again.".into(),
+    }
+}
+
+fn show_work(work: &Work) -> String {
+    match *work {
+        Work::Runs { share, ref job } if job.is_empty() => format!("{} of runs", show_share(share)),
+        Work::Runs { share, ref job } => format!("{} of runs of {job}", show_share(share)),
+        Work::Batch { size, time } => {
+            format!("a batch of {size}, which takes {}", show_duration(time))
+        }
+        Work::FailingAttempt(time) => {
+            format!("a failing attempt, which takes {}", show_duration(time))
+        }
+    }
+}
+
+fn fix(fix: &Fix) -> String {
+    let Change { remedy, settings, brings, .. } = match *fix {
+        Fix::Change(ref change) => change,
+        Fix::Advice(advice) => return show_advice(advice),
+    };
+    let settings: Vec<_> = (settings.iter())
+        .map(|(key, value)| format!("`{} = {value}`", key.trim_start_matches("broker.")))
+        .collect();
+    let brings = counted(brings.iter()).map(|hazards| format!(" (which brings {hazards})"));
+    format!("{} with {}{}", show_remedy(*remedy), listed(&settings), brings.unwrap_or_default())
+}
+
+fn show_remedy(remedy: Remedy) -> &'static str {
+    match remedy {
+        Remedy::Cap => "cap the attempts",
+        Remedy::CapCrashes => "cap the crashes",
+        Remedy::LimitAge => "give up by age",
+        Remedy::GiveUpSooner => "give up sooner",
+        Remedy::RetryLonger => "retry for longer",
+        Remedy::LongerWaits => "wait longer between attempts",
+        Remedy::ShorterWaits => "shorten the waits",
+        Remedy::Jitter => "spread the retries out",
+        Remedy::Budget => "ration the retries",
+        Remedy::BrokerWaits => "free the sleeping workers",
+        Remedy::Overtake => "let failed messages lose their place in the order",
+        Remedy::KeepLonger => "keep messages for longer",
+        Remedy::ReturnCrashed => "acknowledge a message only once it is handled",
+        Remedy::SkipDeadLetters => "accept a gap in the order",
+        Remedy::AddCapacity => "add capacity",
+        Remedy::FewerWorkers => "start fewer at once",
+        Remedy::AllowLonger => "allow more time",
+        Remedy::RenewLease => "have the handler renew its lease",
+        Remedy::HoldFewer => "take fewer messages at a time",
+        Remedy::ReportFailures => "report which items failed",
+        Remedy::Bisect => "halve a failed batch",
+        Remedy::KeepIds => "replay under the same ids",
+    }
+}
+
+fn show_advice(advice: Advice) -> String {
+    String::from(match advice {
+        Advice::Use(product) => return format!("use {product}"),
+        Advice::RecognizePoison => "have the handler recognize poison, and give it up at once",
+        Advice::DoNotCrash => "make the handler fail without crashing",
+        Advice::Replay => "plan a [[replay]]",
+        Advice::SpreadLanes => "spread the traffic over more lanes, as more workers will not help",
+        Advice::EaseDependency => "raise the dependency's capacity, or send it less",
+        Advice::FasterHandler => "make the handler faster",
+        Advice::MisjudgeLess => {
+            "treat fewer errors as permanent: `failures.misjudged` is what ends the retries"
+        }
+        Advice::WaitInHandler => {
+            "give the handler a longer backoff of its own, or plan to replay what is given up"
+        }
+        Advice::JitterInHandler => "have the handler wait a random time before it retries",
+        Advice::Idempotent => "make the handler idempotent",
+    })
+}

@@ -1,0 +1,65 @@
+//! What the closed forms leave out of a scenario.
+
+mod caveat;
+
+use super::hazards::Hazard;
+use super::{Check, mix};
+use crate::scenario::{DlqLane, Fails, Ordering, Scenario};
+use crate::units::seconds;
+pub(crate) use caveat::Caveat;
+
+pub(super) fn of(check: &Check) -> Vec<Caveat> {
+    let of_load = match &check.load {
+        Some(_) => of_load(check),
+        None => vec![(mix::rate(&check.scenario().traffic).is_none(), Caveat::NoTraffic)],
+    };
+    let all = of_schedule(check).into_iter().chain(of_load);
+    all.filter_map(|(applies, caveat)| applies.then_some(caveat)).collect()
+}
+
+fn of_schedule(check: &Check) -> Vec<(bool, Caveat)> {
+    let Scenario { queue, retry, failures, dlq, .. } = check.scenario();
+    let runs_vary = (check.kinds.iter().filter_map(|kind| kind.service.as_ref()))
+        .any(|service| service.variance() > 0.0);
+    let is_random = runs_vary || retry.backoff.is_random();
+    let deadline = retry.max_age.into_iter().chain(queue.retention).min();
+    let nears_deadline = deadline.is_some_and(|age| seconds(age) <= 2.0 * check.poison.end.most);
+    let loses_lease = check.poison.longest.listed.iter().any(|attempt| attempt.loses_lease);
+    let depends_on_others = queue.prefetch > 1 || check.poison.typical.manner.crashes;
+    vec![
+        (check.run.is_none(), Caveat::NoService),
+        (retry.budget.is_some(), Caveat::BudgetDelays),
+        (retry.breaker.is_some(), Caveat::BreakerPauses),
+        (nears_deadline && is_random, Caveat::AgeLimitByChance),
+        (loses_lease && (is_random || depends_on_others), Caveat::LeaseEndsByChance),
+        (dlq.max_depth.is_some() && check.reaches_dlq(), Caveat::FullDlqDeletes),
+        (failures.misjudged > 0.0, Caveat::Misjudged(failures.misjudged)),
+    ]
+}
+
+fn of_load(check: &Check) -> Vec<(bool, Caveat)> {
+    let scenario @ Scenario { queue, traffic, failures, dlq, .. } = check.scenario();
+    let bucket_rates = (traffic.buckets.iter().flat_map(|file| &file.buckets))
+        .map(|bucket| bucket.count as f64 / seconds(bucket.length));
+    let has_events = !failures.outages.is_empty()
+        || failures.random_outages.is_some()
+        || !failures.deploys.is_empty()
+        || failures.not_ready.is_some()
+        || !traffic.bursts.is_empty()
+        || !dlq.replays.is_empty();
+    let scripts_failures =
+        traffic.script.trace.iter().any(|row| matches!(row.fails, Some(Fails::First(1..))));
+    let has_workers = check.outline.has_workers;
+    vec![
+        (!has_workers, Caveat::NoWorkers),
+        (traffic.rate.is_none(), Caveat::FilePeaks(bucket_rates.reduce(f64::max))),
+        (scripts_failures, Caveat::ScriptedFailures),
+        (has_workers && !queue.scales.is_empty(), Caveat::FinalPool(mix::final_workers(scenario))),
+        (has_events, Caveat::QuietTimes),
+        (queue.batch > 1, Caveat::FullBatches),
+        (check.hazards.iter().any(Hazard::causes_duplicates), Caveat::Duplicates),
+        (check.has_uncounted_failures(), Caveat::UncountedFailures),
+        (queue.ordering != Ordering::Concurrent && dlq.lane != DlqLane::Skip, Caveat::HeldLanes),
+        (failures.dependency.is_some(), Caveat::DependencyCopes),
+    ]
+}

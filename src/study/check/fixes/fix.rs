@@ -1,0 +1,65 @@
+//! What can be done about a hazard.
+
+use crate::study::check::hazards::Hazard;
+
+#[derive(Clone, Debug)]
+pub(crate) enum Fix {
+    Change(Change),
+    Advice(Advice),
+}
+
+/// Settings that were tried on the scenario, and removed the hazard.
+#[derive(Clone, Debug)]
+pub(crate) struct Change {
+    pub remedy: Remedy,
+    /// Keys and values, as `Draft::set` takes them. With a preset, in the system's own settings.
+    pub settings: Vec<(String, String)>,
+    /// The hazards that the scenario has only after the change.
+    pub brings: Vec<Hazard>,
+    /// Whether it brings none, and leaves a margin.
+    pub is_sound: bool,
+}
+
+/// What a change sets out to do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Remedy {
+    Cap,
+    CapCrashes,
+    LimitAge,
+    GiveUpSooner,
+    RetryLonger,
+    LongerWaits,
+    ShorterWaits,
+    Jitter,
+    Budget,
+    BrokerWaits,
+    Overtake,
+    KeepLonger,
+    ReturnCrashed,
+    SkipDeadLetters,
+    AddCapacity,
+    FewerWorkers,
+    AllowLonger,
+    RenewLease,
+    HoldFewer,
+    ReportFailures,
+    Bisect,
+    KeepIds,
+}
+
+/// A fix that is no setting, and so cannot be tried.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Advice {
+    /// Move to this product.
+    Use(&'static str),
+    RecognizePoison,
+    DoNotCrash,
+    Replay,
+    SpreadLanes,
+    EaseDependency,
+    FasterHandler,
+    MisjudgeLess,
+    WaitInHandler,
+    JitterInHandler,
+    Idempotent,
+}

@@ -1,0 +1,291 @@
+//! What might remove each hazard, in ordinary keys and with values from the hazard's figures.
+
+use super::fix::{Advice, Remedy, Remedy::*};
+use super::values::{Edits, Value, Value::*, caps, round_times};
+use crate::scenario::{BatchFailure, CrashReturn, DlqLane, Identity};
+use crate::scenario::{Ordering, Scenario, Wait, Word};
+use crate::study::check::Check;
+use crate::study::check::hazards::{Hazard, Work};
+use crate::study::check::load::{Load, Resource};
+use crate::study::check::schedule::Ending;
+use crate::units::{DAY, HOUR, MINUTE, NEVER, Nanos, SECOND, nanos, write_duration};
+
+const CAP: &str = "retry.max_attempts";
+/// The cap to start from where there is none.
+const USUAL_CAP: u32 = 5;
+/// The load that added capacity aims for.
+const EASY_LOAD: f64 = 0.8;
+/// The share of good messages, or of their runs, that a raised limit may still end.
+const NEGLIGIBLE: f64 = 1e-6;
+/// Seconds that a dead letter should wait for someone to look: a long weekend.
+pub(super) const TIME_TO_RESPOND: f64 = 4.0 * 86_400.0;
+
+/// A remedy, and the edits that might achieve it, the preferred first.
+pub(super) struct Proposal(pub Remedy, pub Vec<Edits>);
+
+fn each(remedy: Remedy, key: &'static str, values: impl IntoIterator<Item = Value>) -> Proposal {
+    Proposal(remedy, values.into_iter().map(|value| vec![(key, value)]).collect())
+}
+
+fn word(value: impl Word) -> Value {
+    Toml(format!("\"{}\"", value.word()))
+}
+
+/// Round times from `least` up.
+fn at_least(remedy: Remedy, key: &'static str, least: Nanos) -> Proposal {
+    each(remedy, key, round_times().filter(|&time| time >= least).map(Time))
+}
+
+/// The changes to try, in the order in which they are offered.
+pub(super) fn changes(check: &Check, hazard: &Hazard) -> Vec<Proposal> {
+    use Hazard::*;
+    let scenario @ Scenario { queue, retry, .. } = check.scenario();
+    let limit_age =
+        || each(LimitAge, "retry.max_age", [10 * MINUTE, MINUTE, 10 * SECOND, HOUR, DAY].map(Time));
+    let renew = || each(RenewLease, "queue.renew_lease", [Toml("true".into())]);
+    let twice = |key, time: Nanos| at_least(AllowLonger, key, time.saturating_mul(2));
+    let half = |key, fitting: u32| each(HoldFewer, key, [fitting.div_ceil(2).max(1), 1].map(Count));
+    match *hazard {
+        NoCapUnderOrdering { .. } | PoisonFillsInFlight { .. } | PoisonNeverLeaves => {
+            vec![new_cap(Cap, CAP), limit_age()]
+        }
+        CrashesEscapeCap => vec![new_cap(CapCrashes, "retry.crash.max")],
+        CapOutOfReach { .. } => {
+            let longest = [10 * MINUTE, MINUTE, 10 * SECOND].map(Time);
+            vec![
+                new_cap(GiveUpSooner, CAP),
+                each(ShorterWaits, "retry.backoff.max", longest),
+                limit_age(),
+            ]
+        }
+        ExpireOnArrival { age, .. } => {
+            let most = scenario.notes.broker.as_ref().and_then(|it| it.terms.longest_dlq_retention);
+            let enough = round_times().find(|&time| time >= nanos(age + TIME_TO_RESPOND));
+            let retention = enough.unwrap_or(nanos(2.0 * age)).min(most.unwrap_or(NEVER));
+            vec![each(KeepLonger, "dlq.retention", [Time(retention)]), lower_cap(scenario)]
+        }
+        RetentionBeforeCap { retention, .. } => {
+            let longer = retry.max_attempts.map(|_| retention.saturating_mul(2));
+            vec![
+                at_least(KeepLonger, "queue.retention", longer.unwrap_or(NEVER)),
+                lower_cap(scenario),
+            ]
+        }
+        LostInCrash => {
+            vec![each(ReturnCrashed, "retry.crash.returns", [word(CrashReturn::AtOnce)])]
+        }
+        LaneNeverReleased(_) => vec![each(SkipDeadLetters, "dlq.lane", [word(DlqLane::Skip)])],
+        Overload { .. } => relief(scenario, check.load.as_ref()),
+        OverloadAfterDeploy { .. } => relief(scenario, check.load_after_deploys.as_ref()),
+        LeaseShorterThanWork { ref work, .. } => {
+            vec![at_least(AllowLonger, "queue.lease", time_to_allow(check, work)), renew()]
+        }
+        LeaseShorterThanSleep { ends_at, .. } => {
+            vec![broker_waits(), renew(), twice("queue.lease", ends_at)]
+        }
+        LeaseShorterThanPrefetch { time, fitting, .. } => {
+            vec![half("queue.prefetch", fitting), twice("queue.lease", time), renew()]
+        }
+        TimeoutShorterThanWork { ref work, .. } => {
+            vec![at_least(AllowLonger, "queue.timeout", time_to_allow(check, work))]
+        }
+        TimeoutShorterThanBatch { time, fitting, .. } => {
+            vec![twice("queue.timeout", time), half("queue.batch", fitting)]
+        }
+        SleepOutlastsPoll { setting, interval, away } => {
+            let shorter =
+                round_times().rev().filter(|&time| time <= interval / 2).take(3).map(Time);
+            let grows = retry.backoff.max.is_some();
+            let key = if grows { "retry.backoff.max" } else { "retry.backoff.base" };
+            vec![twice(setting, away), each(ShorterWaits, key, shorter)]
+        }
+        GoodMessagesGivenUp { by_misjudging: true, .. } => Vec::new(),
+        GoodMessagesGivenUp { share, .. } if check.failing.typical.ending == Ending::Cap => {
+            // Each attempt cuts the share by the same factor.
+            let cap = retry.max_attempts.unwrap_or(1);
+            let enough = f64::from(cap) * NEGLIGIBLE.ln() / share.ln() - 1e-9;
+            let (ample, fewer): (Vec<_>, Vec<_>) =
+                caps().partition(|&cap| f64::from(cap) >= enough);
+            let caps = ample.into_iter().take(1).chain(fewer.into_iter().rev());
+            vec![each(RetryLonger, CAP, caps.map(Count))]
+        }
+        GoodMessagesGivenUp { .. } | OutageOutlastsRetries { .. } | GivenUpBeforeReady { .. } => {
+            retry_longer(check)
+        }
+        BatchMatesGivenUp { .. } => vec![
+            each(ReportFailures, "queue.batch_failure", [word(BatchFailure::One)]),
+            each(Bisect, "queue.batch_failure", [word(BatchFailure::Bisect)]),
+            half("queue.batch", 1),
+        ],
+        CrashChargesNeighbours { .. } => {
+            let held = [("queue.batch", queue.batch), ("queue.prefetch", queue.prefetch)];
+            let edits = held.into_iter().filter(|it| it.1 > 1).map(|(key, _)| (key, Count(1)));
+            vec![Proposal(HoldFewer, vec![edits.collect()])]
+        }
+        RetryStorm { .. } => {
+            // Without a `min_rate`, retries would stall whenever arrivals do.
+            let budget = |ratio| Toml(format!(r#"{{ ratio = {ratio}, min_rate = "1/s" }}"#));
+            vec![each(Budget, "retry.budget", [0.1, 0.2, 0.5].map(budget)), lower_cap(scenario)]
+        }
+        HerdWithoutJitter { fitting, .. } => {
+            let first = Some(retry.backoff.nominal(1)).filter(|&wait| wait > 0).unwrap_or(SECOND);
+            let jitters = vec![
+                vec![("retry.backoff.jitter", Toml(r#""full""#.into()))],
+                vec![("retry.backoff", doubling(first, r#", jitter = "full""#))],
+            ];
+            vec![Proposal(Jitter, jitters), each(FewerWorkers, "queue.workers", [Count(fitting)])]
+        }
+        ReplayDefeatsDedupe => vec![each(KeepIds, "replay.identity", [word(Identity::Keep)])],
+    }
+}
+
+/// The advice to add to the changes. There is always some if they `fall_short`.
+pub(super) fn advice(check: &Check, hazard: &Hazard, fall_short: bool) -> Vec<Advice> {
+    use Hazard::*;
+    let terms = check.scenario().notes.broker.as_ref().map(|broker| broker.terms);
+    let crash_safe = terms.and_then(|terms| terms.crash_safe_edition).map(Advice::Use);
+    let advice = match *hazard {
+        LostInCrash => return [Advice::DoNotCrash].into_iter().chain(crash_safe).collect(),
+        CrashesEscapeCap | CrashChargesNeighbours { .. } => Advice::DoNotCrash,
+        LaneNeverReleased(_) => Advice::Replay,
+        ReplayDefeatsDedupe => Advice::Idempotent,
+        _ if !fall_short => return Vec::new(),
+        Overload { demand, .. } | OverloadAfterDeploy { demand, .. } => match demand.resource {
+            Resource::Dependency => Advice::EaseDependency,
+            _ if demand.load_without_poison < 1.0 => Advice::RecognizePoison,
+            Resource::HottestLane => Advice::SpreadLanes,
+            _ => Advice::FasterHandler,
+        },
+        RetentionBeforeCap { .. } if check.poison.typical.manner.crashes => Advice::DoNotCrash,
+        NoCapUnderOrdering { .. }
+        | PoisonFillsInFlight { .. }
+        | PoisonNeverLeaves
+        | CapOutOfReach { .. }
+        | ExpireOnArrival { .. }
+        | RetentionBeforeCap { .. }
+        | BatchMatesGivenUp { .. }
+        | LeaseShorterThanSleep { .. } => Advice::RecognizePoison,
+        LeaseShorterThanWork { .. }
+        | LeaseShorterThanPrefetch { .. }
+        | SleepOutlastsPoll { .. }
+        | TimeoutShorterThanWork { .. }
+        | TimeoutShorterThanBatch { .. } => Advice::FasterHandler,
+        GoodMessagesGivenUp { by_misjudging: true, .. } => Advice::MisjudgeLess,
+        GoodMessagesGivenUp { .. } | OutageOutlastsRetries { .. } | GivenUpBeforeReady { .. } => {
+            Advice::WaitInHandler
+        }
+        RetryStorm { .. } => Advice::EaseDependency,
+        HerdWithoutJitter { .. } => Advice::JitterInHandler,
+    };
+    vec![advice]
+}
+
+fn broker_waits() -> Proposal {
+    each(BrokerWaits, "retry.wait", [word(Wait::Broker)])
+}
+
+fn doubling(first: Nanos, more: &str) -> Value {
+    Toml(format!(r#"{{ kind = "exponential", base = "{}"{more} }}"#, write_duration(first)))
+}
+
+/// The usual cap, then higher ones, then lower ones.
+fn new_cap(remedy: Remedy, key: &'static str) -> Proposal {
+    let higher = caps().filter(|&cap| cap >= USUAL_CAP);
+    each(remedy, key, higher.chain(caps().rev().filter(|&cap| cap < USUAL_CAP)).map(Count))
+}
+
+fn lower_cap(scenario: &Scenario) -> Proposal {
+    match scenario.retry.max_attempts {
+        Some(now) => each(GiveUpSooner, CAP, caps().rev().filter(|&cap| cap < now).map(Count)),
+        None => new_cap(Cap, CAP),
+    }
+}
+
+/// Twice the time that some work takes, and enough for all but the rarest runs.
+fn time_to_allow(check: &Check, work: &Work) -> Nanos {
+    let services = || check.kinds.iter().filter_map(|kind| kind.service.as_ref());
+    let covers = |&time: &Nanos| services().all(|it| it.share_over(time as f64) <= NEGLIGIBLE);
+    let usual = match *work {
+        Work::Runs { .. } => services().map(|service| service.mean() as Nanos).max().unwrap_or(0),
+        Work::Batch { time, .. } | Work::FailingAttempt(time) => time,
+    };
+    round_times().find(covers).unwrap_or(0).max(usual.saturating_mul(2))
+}
+
+/// Raises whichever limit ends a good message's retries.
+fn retry_longer(check: &Check) -> Vec<Proposal> {
+    let Scenario { queue, retry, .. } = check.scenario();
+    let beyond = |remedy, key, now: Option<Nanos>| at_least(remedy, key, now.unwrap_or(0) + 1);
+    let higher = caps().filter(|&cap| retry.max_attempts.is_some_and(|now| cap > now)).map(Count);
+    let first_wait = Some(retry.backoff.nominal(1));
+    match check.failing.typical.ending {
+        Ending::Age => vec![beyond(RetryLonger, "retry.max_age", retry.max_age)],
+        Ending::Retention => vec![beyond(KeepLonger, "queue.retention", queue.retention)],
+        _ if retry.wait == Wait::Lease => {
+            vec![each(RetryLonger, CAP, higher), beyond(LongerWaits, "queue.lease", queue.lease(1))]
+        }
+        // More attempts with no wait between them would only hammer what is down.
+        _ if retry.backoff.is_none() => {
+            let waits = [
+                ("retry.backoff", doubling(SECOND, "")),
+                ("retry.backoff.base", Time(10 * SECOND)),
+            ];
+            let caps: Vec<_> =
+                [None].into_iter().chain(higher.map(|cap| Some((CAP, cap)))).collect();
+            let with = |wait: &(_, Value)| {
+                caps.iter()
+                    .map(|cap| cap.iter().chain([wait]).cloned().collect())
+                    .collect::<Vec<Edits>>()
+            };
+            vec![Proposal(RetryLonger, waits.iter().flat_map(with).collect())]
+        }
+        _ => vec![
+            each(RetryLonger, CAP, higher),
+            beyond(LongerWaits, "retry.backoff.base", first_wait),
+        ],
+    }
+}
+
+fn relief(scenario: &Scenario, load: Option<&Load>) -> Vec<Proposal> {
+    let Some(load) = load else { return Vec::new() };
+    let mut proposals = Vec::new();
+    if scenario.retry.wait == Wait::Worker && load.cost.asleep > 0.0 {
+        proposals.push(broker_waits());
+    }
+    // Lanes do not divide evenly among workers, so the first estimate can fall short.
+    let capacity = [1.0, 1.5, 2.0, 4.0].map(|more| more_capacity(scenario, load, more));
+    proposals.extend([Proposal(AddCapacity, capacity.into()), lower_cap(scenario)]);
+    if scenario.queue.ordering != Ordering::Concurrent {
+        let overtake = ("retry.overtake", Toml("true".into()));
+        let with_wait = vec![overtake.clone(), ("retry.wait", word(Wait::Broker))];
+        proposals.push(Proposal(Overtake, vec![vec![overtake], with_wait]));
+    }
+    proposals
+}
+
+/// `more` times as much of each resource as would bring its load down to [`EASY_LOAD`].
+fn more_capacity(Scenario { queue, retry, .. }: &Scenario, load: &Load, more: f64) -> Edits {
+    let needed = |resources: &[Resource], now: f64| {
+        let heaviest = load.demands.iter().find(|demand| resources.contains(&demand.resource))?;
+        let is_full = heaviest.load > EASY_LOAD && heaviest.load.is_finite();
+        is_full.then(|| (now * heaviest.load * more / EASY_LOAD - 1e-9).ceil() as u32)
+    };
+    // A partition belongs to one worker, so more workers than partitions would idle.
+    let is_partitioned = queue.ordering == Ordering::Partitioned;
+    let mut pool = vec![Resource::Workers, Resource::BusiestWorker];
+    pool.extend(is_partitioned.then_some(Resource::HottestLane));
+    let workers = needed(&pool, queue.workers.into());
+    let partitions = workers
+        .filter(|&workers| is_partitioned && queue.partitions.is_some_and(|now| now < workers));
+    let in_flight =
+        queue.max_in_flight.and_then(|now| needed(&[Resource::InFlightLimit], now.into()));
+    let counts = [
+        ("queue.workers", workers),
+        ("queue.partitions", partitions),
+        ("queue.max_in_flight", in_flight),
+    ];
+    let percent = retry.budget.and_then(|now| needed(&[Resource::RetryBudget], 100.0 * now.ratio));
+    (counts.into_iter().filter_map(|(key, count)| Some((key, Count(count?)))))
+        .chain(percent.map(|percent| ("retry.budget.ratio", Toml(format!("\"{percent}%\"")))))
+        .collect()
+}

@@ -1,0 +1,114 @@
+//! Every hazard, with the figures that show it. docs/check.md says when each is raised.
+
+use crate::scenario::{BatchFailure, DlqLane, NotReady, Ordering};
+use crate::study::check::load::Demand;
+use crate::units::Nanos;
+
+/// Something that will go wrong. Rates are per second, and times that are `f64` are in seconds.
+#[derive(Clone, Debug)]
+#[rustfmt::skip]
+pub(crate) enum Hazard {
+    NoCapUnderOrdering { ordering: Ordering, retention: Option<Nanos> },
+    PoisonFillsInFlight { limit: u32 },
+    PoisonNeverLeaves,
+    CrashesEscapeCap,
+    CapOutOfReach { cap: u64, in_100_years: u64 },
+    /// `by_jitter`: only when the jitter draws long waits.
+    ExpireOnArrival { retention: Nanos, age: f64, by_jitter: bool },
+    RetentionBeforeCap { retention: Nanos, attempts: Option<u64>, by_jitter: bool },
+    LostInCrash,
+    LaneNeverReleased(DlqLane),
+    Overload { rate: f64, poison_rate: f64, demand: Demand },
+    OverloadAfterDeploy { poison_rate: f64, demand: Demand },
+    LeaseShorterThanWork { lease: Nanos, work: Work },
+    LeaseShorterThanSleep { ends_at: Nanos, attempt: u64 },
+    /// A worker holds `held` messages, which take `time`. The lease has room for `fitting`.
+    LeaseShorterThanPrefetch { lease: Nanos, held: u32, time: Nanos, fitting: u32 },
+    TimeoutShorterThanWork { timeout: Nanos, work: Work },
+    TimeoutShorterThanBatch { timeout: Nanos, batch: u32, time: Nanos, fitting: u32 },
+    SleepOutlastsPoll { setting: &'static str, interval: Nanos, away: Nanos },
+    /// `by_misjudging`: half or more are ended by an error that is taken for permanent.
+    GoodMessagesGivenUp { share: f64, by_misjudging: bool },
+    OutageOutlastsRetries { survived: f64, outages: LongOutages },
+    GivenUpBeforeReady { survived: f64, late: NotReady },
+    BatchMatesGivenUp { returns: BatchFailure, mates: u32 },
+    CrashChargesNeighbours { neighbours: u32 },
+    RetryStorm { rate: f64, capacity: f64 },
+    /// `together` runs start at once, and the dependency has room for `fitting`.
+    HerdWithoutJitter { together: u32, fitting: u32, capacity: f64 },
+    ReplayDefeatsDedupe,
+}
+
+/// What takes longer than a lease or a timeout.
+#[derive(Clone, Debug)]
+#[rustfmt::skip]
+pub(crate) enum Work {
+    /// This share of the runs of a job type, whose name may be empty.
+    Runs { share: f64, job: String },
+    Batch { size: u32, time: Nanos },
+    FailingAttempt(Nanos),
+}
+
+/// The outages that a good message does not survive.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum LongOutages {
+    /// The longest `[[outage]]`.
+    Scripted(Nanos),
+    /// This share of the random ones.
+    Random(f64),
+}
+
+impl Hazard {
+    /// A name for programs, which never changes.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::NoCapUnderOrdering { .. } => "no-cap-under-ordering",
+            Self::PoisonFillsInFlight { .. } => "poison-fills-in-flight",
+            Self::PoisonNeverLeaves => "poison-never-leaves",
+            Self::CrashesEscapeCap => "crashes-escape-cap",
+            Self::CapOutOfReach { .. } => "cap-out-of-reach",
+            Self::ExpireOnArrival { .. } => "dead-letters-expire-on-arrival",
+            Self::RetentionBeforeCap { .. } => "retention-before-cap",
+            Self::LostInCrash => "lost-in-crash",
+            Self::LaneNeverReleased(_) => "lane-never-released",
+            Self::Overload { .. } => "overload",
+            Self::OverloadAfterDeploy { .. } => "overload-after-deploy",
+            Self::LeaseShorterThanWork { .. } => "lease-shorter-than-work",
+            Self::LeaseShorterThanSleep { .. } => "lease-shorter-than-sleep",
+            Self::LeaseShorterThanPrefetch { .. } => "lease-shorter-than-prefetch",
+            Self::TimeoutShorterThanWork { .. } => "timeout-shorter-than-work",
+            Self::TimeoutShorterThanBatch { .. } => "timeout-shorter-than-batch",
+            Self::SleepOutlastsPoll { .. } => "sleep-outlasts-poll-interval",
+            Self::GoodMessagesGivenUp { .. } => "good-messages-given-up",
+            Self::OutageOutlastsRetries { .. } => "outage-outlasts-retries",
+            Self::GivenUpBeforeReady { .. } => "given-up-before-ready",
+            Self::BatchMatesGivenUp { .. } => "batch-mates-given-up",
+            Self::CrashChargesNeighbours { .. } => "crash-charges-neighbours",
+            Self::RetryStorm { .. } => "retry-storm",
+            Self::HerdWithoutJitter { .. } => "herd-without-jitter",
+            Self::ReplayDefeatsDedupe => "replay-defeats-dedupe",
+        }
+    }
+
+    /// Whether a lease ends under a worker, so that messages run twice.
+    pub fn causes_duplicates(&self) -> bool {
+        matches!(
+            self,
+            Self::LeaseShorterThanWork { .. }
+                | Self::LeaseShorterThanSleep { .. }
+                | Self::LeaseShorterThanPrefetch { .. }
+        )
+    }
+
+    /// Whether it makes good messages fail in a way that the closed forms leave out.
+    pub fn causes_uncounted_failures(&self) -> bool {
+        matches!(
+            self,
+            Self::LeaseShorterThanWork { .. }
+                | Self::LeaseShorterThanPrefetch { .. }
+                | Self::TimeoutShorterThanBatch { .. }
+                | Self::BatchMatesGivenUp { .. }
+                | Self::CrashChargesNeighbours { .. }
+        )
+    }
+}

@@ -6,6 +6,7 @@ use crate::units::Nanos;
 
 /// How the backlog stands at the end, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Pace {
     /// Finite traffic, and every message was resolved.
     Drained,

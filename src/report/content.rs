@@ -34,6 +34,7 @@ pub struct Section {
 
 /// The content of a section. All of it is plain text, never markup.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Block {
     /// Labelled lines.
     Facts(Vec<(String, String)>),

@@ -77,6 +77,7 @@ impl From<study::Error> for Refusal {
             study::Error::Cancelled => {
                 Self::new(StatusCode::CONFLICT, "a newer request took the place of this one")
             }
+            other => Self::unusable(other.to_string()),
         }
     }
 }

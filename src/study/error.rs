@@ -7,6 +7,7 @@ use crate::scenario::ScenarioError;
 
 /// Why a study has no result.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Error {
     /// The scenario, or what was asked of it, has a mistake.
     Scenario(ScenarioError),

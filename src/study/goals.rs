@@ -20,6 +20,7 @@ pub struct Goal {
 
 /// How a result stands against a goal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Standing {
     /// The whole interval is within the limit.
     Met,

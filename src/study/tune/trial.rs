@@ -19,6 +19,7 @@ const LONGEST_FOLLOWED: Nanos = 30 * DAY;
 
 /// Why a candidate cannot be recommended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Flaw {
     /// It met the goals in the search, but not on fresh seeds.
     Unconfirmed,

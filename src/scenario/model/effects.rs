@@ -230,7 +230,8 @@ impl Effects {
         let one_attempt = "there is one attempt";
         self.unused_if(never_retries && !wait_after_last, &["retry.backoff"], one_attempt);
         self.unused_if(never_retries, &["retry.requeue", "retry.max_age", "retry.budget"], one_attempt);
-        self.unused_if(never_retries && !wait_after_last && *wait != Wait::Lease, &["retry.overtake"], one_attempt);
+        // In a batch, it also decides whether the followers of a failed message run on.
+        self.unused_if(never_retries && !wait_after_last && *wait != Wait::Lease && scenario.queue.batch == 1, &["retry.overtake"], one_attempt);
         self.unused_if(backoff.is_none(), &["retry.wait_after_last", "retry.backoff_after_lease", "retry.look_ahead"], "there is no backoff");
         self.unused_if(never_gives_up, &["retry.wait_after_last"], "no attempt is the last");
         self.unused_if(never_returns, &["retry.requeue"], "the worker keeps a failed message");

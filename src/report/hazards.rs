@@ -6,25 +6,34 @@ use super::figures::{listed, show_bounded, show_finite_seconds};
 use super::json::settings_json;
 use super::names;
 use crate::scenario::{BatchFailure, DlqLane, Exhausted, Ordering};
-use crate::study::check::Check;
 use crate::study::check::fixes::{self, Advice, Change, Fix, Remedy};
 use crate::study::check::hazards::{Hazard, LongOutages, Work};
+use crate::study::check::{Check, Severity};
 use crate::units::{show_count, show_duration, show_rate, show_seconds, show_share};
 
 /// A hazard as a report gives it. Keys and settings are in backticks.
 #[derive(serde::Serialize)]
 pub(super) struct Finding {
     pub code: &'static str,
+    pub severity: Severity,
+    /// The reason for which it is accepted.
+    pub accepted: Option<String>,
     pub cause: String,
     pub fix: String,
     /// The settings of each fix that has any.
-    changes: Vec<Value>,
+    pub changes: Vec<Value>,
 }
 
 impl Finding {
     /// `code: cause Fix: fix`, with no backticks.
     pub fn line(&self) -> String {
-        format!("{}: {} Fix: {}", self.code, self.cause, self.fix).replace('`', "")
+        let Self { code, cause, fix, .. } = self;
+        let line = match (&self.accepted, self.severity) {
+            (Some(reason), _) => format!("{code} (accepted: {reason}): {cause}"),
+            (None, Severity::Warning) => format!("{code} (warning): {cause} Fix: {fix}"),
+            (None, Severity::Error) => format!("{code}: {cause} Fix: {fix}"),
+        };
+        line.replace('`', "")
     }
 }
 
@@ -39,6 +48,8 @@ pub(super) fn findings(check: &Check) -> Vec<Finding> {
         });
         Finding {
             code: hazard.code(),
+            severity: hazard.severity(),
+            accepted: check.accepted(hazard).map(String::from),
             cause: cause(hazard, check),
             fix: format!("{}{}.", choices[..1].to_uppercase(), &choices[1..]),
             changes: changes.collect(),

@@ -8,7 +8,7 @@ mod words;
 
 use super::hazards::{Finding, findings};
 use super::{Block, Report, Section, describe};
-use crate::study::check::Check;
+use crate::study::check::{Check, Severity};
 
 /// The verdict, schedule, hazards, charts and files of a check.
 pub fn of_check(check: &Check) -> Report {
@@ -32,7 +32,7 @@ pub fn of_check(check: &Check) -> Report {
         charts: charts::all(check),
         sheets: vec![data::sheet(&figures), schedule::sheet(check), data::hazards(&findings)],
         json: data::json(check, &figures, &findings, &verdict),
-        passed: check.hazards.is_empty(),
+        passed: !check.fails_on(Severity::Error),
         verdict,
     }
 }

@@ -10,6 +10,8 @@ pub(crate) struct Notes {
     pub unused: Vec<(String, &'static str)>,
     /// What was read from each traffic file.
     pub files: Vec<String>,
+    /// The codes of the hazards that fail no check, each with the reason.
+    pub accepted: Vec<(String, String)>,
     /// The preset, if the scenario has one.
     pub broker: Option<Broker>,
 }

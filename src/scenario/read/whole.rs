@@ -29,7 +29,7 @@ pub fn scenario(root: &Node, name: &str, files: &Files, purpose: Purpose) -> Rea
             .chain(buckets.iter().map(|file| &file.echo))
             .cloned()
             .collect(),
-        broker: None,
+        ..scenario.notes.clone()
     };
     Ok(scenario)
 }

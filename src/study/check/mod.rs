@@ -20,6 +20,7 @@ pub(crate) use caveats::Caveat;
 use cost::{Cost, Costs};
 use exposure::Exposure;
 pub use figures::Check;
+pub use hazards::Severity;
 use life::Planner;
 use load::Load;
 use long_run::LongRun;

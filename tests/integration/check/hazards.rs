@@ -101,3 +101,21 @@ fn figures_that_ended_leases_would_change_are_left_out() {
         assert_eq!(under("queue.lease=110ms")[figure], 0, "{figure}");
     }
 }
+
+#[test]
+fn an_accepted_hazard_is_listed_with_its_reason_and_fails_nothing() {
+    let report = |overrides: &[&str]| {
+        let draft = bundled("orders", &[&["queue.retention=15.4s"], overrides].concat());
+        retrysim::report::of_check(&retrysim::study::check::check(&draft.outline().unwrap()))
+    };
+    assert!(!report(&[]).passed);
+    assert!(!report(&["accept.overload=another hazard"]).passed);
+    let accepted = report(&["accept.retention-before-cap=only metrics"]);
+    assert!(accepted.passed);
+    assert_eq!(accepted.json["hazards"][0]["severity"], "error");
+    assert_eq!(accepted.json["hazards"][0]["accepted"], "only metrics");
+    for unexplained in ["accept.overload=true", "accept.overload=' '", "accept=overload"] {
+        let error = bundled("orders", &[unexplained]).outline().unwrap_err();
+        assert!(error.message().contains("with a reason"), "{unexplained}");
+    }
+}

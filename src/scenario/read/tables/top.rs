@@ -29,6 +29,7 @@ const TOP: &[Key] = &[
 #[rustfmt::skip]
 const GOALS: &[Key] = &[
     key("goals", Open, "", "`metric = { at_most = X }` or `{ at_least = X }`, in the metric's own unit. A duration or a percentage works where it fits."),
+    key("accept", Open, "", "`hazard-code = \"the reason\"`. `check` still lists such a hazard, but does not fail on it."),
 ];
 
 pub fn read(top: &Section, files: &Files, name: &str) -> Read<Scenario> {
@@ -49,7 +50,7 @@ pub fn read(top: &Section, files: &Files, name: &str) -> Read<Scenario> {
         dlq: policy::dlq(top)?,
         handler: policy::handler(&top.table("handler")?)?,
         goals: goals(top)?,
-        notes: Notes::default(),
+        notes: Notes { accepted: accepted(top)?, ..Notes::default() },
         traffic,
         jobs,
     };
@@ -89,4 +90,22 @@ fn goals(top: &Section) -> Read<Vec<Goal>> {
         }
     }
     Ok(goals)
+}
+
+fn accepted(top: &Section) -> Read<Vec<(String, String)>> {
+    let malformed = |node: &Node| {
+        ScenarioError::at(&node.origin, "a hazard is accepted by its code, with a reason")
+            .help("for example, under [accept]: retention-before-cap = \"these are only metrics\"")
+    };
+    let Some(table) = top.given("accept") else { return Ok(Vec::new()) };
+    if !matches!(table.value, Value::Table(_)) {
+        return Err(malformed(table));
+    }
+    let entry = |(code, node): &(String, Node)| match &node.value {
+        Value::Scalar(toml::Value::String(reason)) if !reason.trim().is_empty() => {
+            Ok((code.to_lowercase().replace('_', "-"), reason.trim().into()))
+        }
+        _ => Err(malformed(node)),
+    };
+    table.entries().iter().map(entry).collect()
 }

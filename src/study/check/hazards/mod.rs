@@ -5,9 +5,11 @@ mod endings;
 mod hazard;
 mod leases;
 mod neighbours;
+mod severity;
 
 use super::Check;
 pub(crate) use hazard::{Hazard, LongOutages, Work};
+pub use severity::Severity;
 
 /// The hazards of a scenario: first those that stop the queue or lose messages.
 pub(super) fn of(check: &Check) -> Vec<Hazard> {

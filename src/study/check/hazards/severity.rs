@@ -1,0 +1,63 @@
+//! How much a hazard matters, and whether it was accepted.
+
+use super::hazard::Hazard;
+use crate::study::check::Check;
+
+/// How much a hazard matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// It leaves little margin, or may be meant. By default it fails no check.
+    Warning,
+    /// It loses, blocks or repeats messages.
+    Error,
+}
+
+impl Hazard {
+    pub fn severity(&self) -> Severity {
+        match self {
+            // These lose messages, or give good ones up.
+            Self::ExpireOnArrival { .. }
+            | Self::RetentionBeforeCap { .. }
+            | Self::LostInCrash
+            | Self::TimeoutShorterThanWork { .. }
+            | Self::TimeoutShorterThanBatch { .. }
+            | Self::GoodMessagesGivenUp { .. }
+            | Self::OutageOutlastsRetries { .. }
+            | Self::GivenUpBeforeReady { .. }
+            | Self::BatchMatesGivenUp { .. }
+            | Self::CrashChargesNeighbours { .. } => Severity::Error,
+            // These block them.
+            Self::NoCapUnderOrdering { .. }
+            | Self::PoisonFillsInFlight { .. }
+            | Self::PoisonNeverLeaves
+            | Self::CrashesEscapeCap
+            | Self::CapOutOfReach { .. }
+            | Self::LaneNeverReleased(_)
+            | Self::Overload { .. }
+            | Self::OverloadAfterDeploy { .. }
+            | Self::RetryStorm { .. } => Severity::Error,
+            // These repeat them.
+            Self::LeaseShorterThanWork { .. }
+            | Self::LeaseShorterThanSleep { .. }
+            | Self::LeaseShorterThanPrefetch { .. }
+            | Self::SleepOutlastsPoll { .. }
+            | Self::HerdWithoutJitter { .. }
+            | Self::ReplayDefeatsDedupe => Severity::Error,
+        }
+    }
+}
+
+impl Check {
+    /// The reason for which the scenario accepts a hazard, if it does.
+    pub(crate) fn accepted(&self, hazard: &Hazard) -> Option<&str> {
+        let accepted =
+            self.scenario().notes.accepted.iter().find(|(code, _)| code == hazard.code());
+        accepted.map(|(_, reason)| reason.as_str())
+    }
+
+    /// Whether it found a hazard of this severity or worse that the scenario does not accept.
+    pub fn fails_on(&self, least: Severity) -> bool {
+        (self.hazards.iter()).any(|it| it.severity() >= least && self.accepted(it).is_none())
+    }
+}

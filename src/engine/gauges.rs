@@ -17,6 +17,8 @@ pub struct Gauges {
     pub oldest_age: Option<Nanos>,
     /// Head-of-line blocking so far, in message-nanoseconds.
     pub blocked_time: u128,
+    /// The part of it that was spent behind a dead letter that holds its lane.
+    pub held_time: u128,
     /// Workers x time so far, in nanoseconds.
     pub offered_time: u128,
     /// Worker-nanoseconds left idle beside waiting messages so far, by [`Obstacle`].

@@ -46,6 +46,7 @@ mod faults;
 mod gauges;
 mod halt;
 mod ids;
+mod keys;
 mod luck;
 mod queue;
 #[cfg(test)]
@@ -61,6 +62,7 @@ pub use event::{
 pub(crate) use faults::random_outages;
 pub use gauges::{Gauges, Obstacle};
 pub use halt::Halt;
+pub(crate) use keys::Keys;
 pub(crate) use workload::scripted;
 
 use crate::scenario::Scenario;

@@ -1,19 +1,24 @@
 //! What each message is like: its key, its job type, whether it is poison, how long its runs take.
 
 use rand::RngExt;
-use rand_distr::{StandardNormal, Zipf};
+use rand_distr::StandardNormal;
 
 use super::event::{MessageId, MessageInfo, TrafficSource};
 use super::faults::Run;
+use super::keys::Keys;
 use super::luck::{Chance, Luck, Purpose};
 use super::traffic::{exponential, to_nanos};
-use crate::scenario::{Fails, Ordering, Scenario, Scripted, Service};
+use crate::scenario::{Fails, Ordering, Scenario, Script, Scripted, Service};
 use crate::units::Nanos;
 
 /// The script's row for a message, if it has one.
 #[inline(always)]
 pub(crate) fn scripted(scenario: &Scenario, id: MessageId) -> Option<&Scripted> {
-    let script = &scenario.traffic.script;
+    row_of(&scenario.traffic.script, id)
+}
+
+#[inline(always)]
+pub(super) fn row_of(script: &Script, id: MessageId) -> Option<&Scripted> {
     match id.source {
         source if source > TrafficSource::TRACE => None,
         TrafficSource::SCRIPT => script.messages.get(id.number as usize),
@@ -50,7 +55,7 @@ impl JobDraws {
 pub(super) struct Workload<'s> {
     scenario: &'s Scenario,
     luck: Luck,
-    skewed_keys: Option<Zipf<f64>>,
+    keys: Keys,
     /// The share of the traffic that falls to each job type and those before it.
     job_bounds: Vec<f64>,
     jobs: Vec<JobDraws>,
@@ -58,10 +63,8 @@ pub(super) struct Workload<'s> {
 
 impl<'s> Workload<'s> {
     pub fn new(scenario: &'s Scenario, replication: u32) -> Self {
-        let (traffic, luck) = (&scenario.traffic, Luck::new(scenario.seed, replication));
-        let skewed_keys = Zipf::new(traffic.keys.into(), traffic.key_skew)
-            .ok()
-            .filter(|_| traffic.key_skew > 0.0);
+        let (luck, keys) =
+            (Luck::new(scenario.seed, replication), Keys::new(scenario, replication));
         let last_drawn = scenario.jobs.iter().rposition(|job| job.share > 0.0).unwrap_or(0);
         let job_bounds = (scenario.jobs[..last_drawn].iter())
             .scan(0.0, |total, job| {
@@ -74,7 +77,7 @@ impl<'s> Workload<'s> {
             transient: job.transient_rate.into(),
             service: job.service.clone(),
         });
-        Self { scenario, luck, skewed_keys, job_bounds, jobs: jobs.collect() }
+        Self { scenario, luck, keys, job_bounds, jobs: jobs.collect() }
     }
 
     #[inline(always)]
@@ -122,13 +125,6 @@ impl<'s> Workload<'s> {
     }
 
     pub fn key(&self, id: MessageId) -> u32 {
-        let (luck, keys) = (self.luck.of(id), self.scenario.traffic.keys);
-        match (scripted(self.scenario, id).and_then(|row| row.key), self.skewed_keys) {
-            (Some(key), _) => key,
-            (None, Some(zipf)) => {
-                (luck.bits(Purpose::Key, 0).sample(zipf) as u32).clamp(1, keys) - 1
-            }
-            (None, None) => (luck.uniform(Purpose::Key, 0) * f64::from(keys)) as u32,
-        }
+        self.keys.of(id)
     }
 }

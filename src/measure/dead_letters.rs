@@ -1,10 +1,12 @@
-//! The failure history of each message, handed on when the message is dead-lettered.
+//! The failure history of each message, which says what killed it when it is given up.
+
+use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use crate::engine::{Cause, Event, MessageId, MessageInfo, Reason};
+use crate::engine::{Cause, Event, Loss, MessageId, MessageInfo, Reason};
 use crate::scenario::Scenario;
-use crate::units::Nanos;
+use crate::units::{NEVER, Nanos};
 
 /// One entry into the DLQ.
 #[derive(Clone, Copy, Debug)]
@@ -24,6 +26,9 @@ pub struct DeadLetter<'a> {
     pub failures: &'a [(Cause, u32)],
 }
 
+/// Hears each entry into the DLQ.
+pub type Listener<'a> = dyn FnMut(&DeadLetter) + Send + 'a;
+
 /// The histories of the messages that have failed and may yet be dead-lettered.
 pub(super) struct Histories {
     failures: FxHashMap<MessageId, Vec<(Cause, u32)>>,
@@ -31,6 +36,8 @@ pub(super) struct Histories {
     spare: Vec<Vec<(Cause, u32)>>,
     /// When the last replay begins. No later dead letter can fail again.
     last_replay: Option<Nanos>,
+    /// Whether the DLQ may delete a dead letter, whose loss then has the cause of its death.
+    dlq_deletes: bool,
 }
 
 impl Histories {
@@ -40,6 +47,9 @@ impl Histories {
             failures: FxHashMap::default(),
             spare: Vec::new(),
             last_replay: scenario.replays().last().map(|replay| replay.at),
+            dlq_deletes: scenario.dlq.max_depth.is_some()
+                || (scenario.dlq.retention)
+                    .is_some_and(|retention| retention <= scenario.duration.unwrap_or(NEVER)),
         }
     }
 
@@ -48,28 +58,45 @@ impl Histories {
         self.failures.len()
     }
 
-    /// Hears an event, and calls `on_dead_letter` if it is one.
+    /// Hears an event, and tells the `listener` if it is a dead letter. Gives the event back with a
+    /// good message's death put down to what used up its attempts, not to its last failure.
     #[inline(always)]
     pub fn observe(
         &mut self,
         now: Nanos,
-        event: Event,
-        on_dead_letter: &mut dyn FnMut(&DeadLetter),
-    ) {
-        match event {
-            Event::AttemptFailed { message, cause } => self.add(message.id, cause),
-            Event::DeadLettered { message, reason, attempts, key, .. } => {
-                let failures = self.failures.get(&message.id).map_or(&[][..], Vec::as_slice);
-                on_dead_letter(&DeadLetter { message, key, at: now, reason, attempts, failures });
-                if self.last_replay < Some(now) {
+        mut event: Event,
+        listener: Option<&mut Listener>,
+    ) -> Event {
+        match &mut event {
+            Event::AttemptFailed { message, cause } if !message.poison || listener.is_some() => {
+                self.add(message.id, *cause)
+            }
+            &mut Event::DeadLettered { message, reason, ref mut cause, attempts, key, .. } => {
+                let failures = self.of(message.id);
+                if reason != Reason::Permanent {
+                    *cause = blame(failures, *cause);
+                }
+                if let Some(listener) = listener {
+                    listener(&DeadLetter { message, key, at: now, reason, attempts, failures });
+                }
+                if self.last_replay < Some(now) && (message.poison || !self.dlq_deletes) {
                     self.forget(message.id);
                 }
             }
-            Event::Completed { message, has_failed: true } | Event::Lost { message, .. } => {
+            Event::Lost { message, loss, cause } => {
+                if *loss != Loss::Retention {
+                    *cause = blame(self.of(message.id), *cause);
+                }
                 self.forget(message.id)
             }
+            Event::Completed { message, has_failed: true } => self.forget(message.id),
             _ => {}
         }
+        event
+    }
+
+    fn of(&self, id: MessageId) -> &[(Cause, u32)] {
+        self.failures.get(&id).map_or(&[], Vec::as_slice)
     }
 
     fn add(&mut self, id: MessageId, cause: Cause) {
@@ -87,4 +114,21 @@ impl Histories {
             self.spare.push(failures);
         }
     }
+}
+
+/// The cause of most of the failures. Chance loses a tie, and otherwise the later cause wins it.
+/// A `last` cause that is no failure of an attempt, such as a diverted lane, stands.
+fn blame(failures: &[(Cause, u32)], last: Cause) -> Cause {
+    if failures.len() < 2 || failures.last().is_some_and(|&(cause, _)| cause != last) {
+        return last;
+    }
+    let mut counts = BTreeMap::<Cause, (u64, usize)>::new();
+    for (place, &(cause, times)) in failures.iter().enumerate() {
+        let (count, latest) = counts.entry(cause).or_default();
+        (*count, *latest) = (*count + u64::from(times), place);
+    }
+    let weight = |&(cause, (count, latest)): &(Cause, (u64, usize))| {
+        (count, cause != Cause::Transient, latest)
+    };
+    counts.into_iter().max_by_key(weight).map_or(last, |(cause, _)| cause)
 }

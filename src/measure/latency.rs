@@ -1,4 +1,4 @@
-//! The latency of good messages.
+//! The latency of the messages that complete.
 
 use super::histogram::Histogram;
 use crate::units::{Nanos, seconds};

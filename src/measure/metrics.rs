@@ -152,7 +152,9 @@ metrics! {
     ELAPSED_SECONDS("elapsed_seconds", Seconds, Whole(|o| Some(seconds(o.elapsed))), "The measured time: all that was simulated, less the warm-up."),
     ARRIVED("arrived", Messages, Job(|t| count(t.arrived)), "New messages. A replayed one is not new."),
     POISON_ARRIVED("poison_arrived", Messages, Job(|t| count(t.poison_arrived)), "Poison among them. One that a deploy poisons counts at its first failed run."),
+    POISONED_BY_DEPLOY("poisoned_by_deploy", Messages, Job(|t| count(t.poisoned)), "The part of that poison which a deploy made."),
     COMPLETED("completed", Messages, Job(|t| count(t.completed)), "Messages handled with success."),
+    CURED("cured", Messages, Job(|t| count(t.cured)), "Poison among them, which a fix let through."),
     UNFINISHED("unfinished", Messages, Job(|t| count(t.unfinished)), "The backlog at the end."),
     UNFINISHED_POISON("unfinished_poison", Messages, Job(|t| count(t.unfinished_poison)), "Poison among them."),
     NEVER_RAN("never_ran", Messages, Job(|t| count(t.never_ran)), "Those of them that had no run at all."),
@@ -185,6 +187,7 @@ metrics! {
 
     HOL_BLOCKED_SECONDS("hol_blocked_seconds", MessageSeconds, Whole(|o| time(o.blocked_time)), "Head-of-line blocking: time that messages wait for their first run behind a failing head, in a held lane, or (partitioned) while their lane's worker is taken up by a failing message. Those still waiting at the end count. It is 0 under concurrent ordering, where failures cost capacity instead."),
     HOL_BLOCKED_MESSAGES("hol_blocked_messages", Messages, Job(|t| count(t.blocked_messages)), "Messages with any such time."),
+    HOL_HELD_SECONDS("hol_held_seconds", MessageSeconds, Whole(|o| time(o.held_time)), "The part of the blocking that was spent behind a dead letter, under `dlq.lane = \"hold\"`."),
     DELAY_ADDED_SECONDS("delay_added_seconds", MessageSeconds, Job(delay_added), "The rise in mean latency over the baseline, times the messages counted in it. This is the whole harm under any ordering: it includes lost capacity and the catch-up after a stall, which can be many times the blocking."),
 
     DEAD_LETTERED("dead_lettered", Messages, Job(|t| count(t.dead_lettered)), "Entries into the DLQ."),
@@ -200,20 +203,21 @@ metrics! {
     LOST_RETENTION("lost_retention", Messages, Job(|t| count(t.lost[Loss::Retention as usize])), "Deleted by `queue.retention`."),
     LOST_DLQ_RETENTION("lost_dlq_retention", Messages, Job(|t| count(t.lost[Loss::DlqRetention as usize])), "Deleted by `dlq.retention` or `dlq.max_depth`."),
 
-    LATENCY_MEAN_SECONDS("latency_mean_seconds", Seconds, Job(|t| Some(t.latency?.mean)), "Good messages, from arrival to completion. One that is unfinished at the end counts at its age then. Those given up are left out."),
+    LATENCY_MEAN_SECONDS("latency_mean_seconds", Seconds, Job(|t| Some(t.latency?.mean)), "Every message that completes, from its arrival, even if it was poison until a fix. A good one that is unfinished at the end counts at its age then. Those given up are left out."),
     LATENCY_P50_SECONDS("latency_p50_seconds", Seconds, Job(|t| Some(t.latency?.p50)), "The median. Percentiles are nearest-rank, from a histogram good to 0.1%."),
     LATENCY_P95_SECONDS("latency_p95_seconds", Seconds, Job(|t| Some(t.latency?.p95)), "The 95th percentile."),
     LATENCY_P99_SECONDS("latency_p99_seconds", Seconds, Job(|t| Some(t.latency?.p99)), "The 99th percentile."),
     LATENCY_MAX_SECONDS("latency_max_seconds", Seconds, Job(|t| Some(t.latency?.max)), "The longest."),
     LATENCY_CENSORED("latency_censored", Messages, Job(|t| count(t.latency.map_or(0, |latency| latency.censored))), "Unfinished good messages in those figures. When they are 1% of the messages or of their time, the report shows latency as a lower bound."),
-    BASELINE_LATENCY_MEAN_SECONDS("baseline_latency_mean_seconds", Seconds, Job(|t| Some(t.baseline_latency?.mean)), "Mean latency of the good messages when nothing fails."),
+    CURED_LATENCY_SECONDS("cured_latency_seconds", Seconds, Job(|t| ratio(time(t.cured_latency)?, t.cured as f64)), "Mean latency of the cured messages."),
+    BASELINE_LATENCY_MEAN_SECONDS("baseline_latency_mean_seconds", Seconds, Job(|t| Some(t.baseline_latency?.mean)), "Mean latency when nothing fails. Messages that arrive as poison are left out."),
     BASELINE_LATENCY_P99_SECONDS("baseline_latency_p99_seconds", Seconds, Job(|t| Some(t.baseline_latency?.p99)), "Its 99th percentile."),
 
     REPLAYED("replayed", Messages, Job(|t| count(t.replayed)), "Dead letters moved back to the queue."),
     DEAD_LETTERED_AGAIN("dead_lettered_again", Messages, Job(|t| count(t.dead_lettered_again)), "Those that came back to the DLQ."),
     DUPLICATE_RUNS("duplicate_runs", Count, Job(|t| count(t.duplicate_runs)), "Successes on a message that was already completed or given up."),
     DUPLICATE_EFFECTS("duplicate_effects", Count, Job(|t| count(t.duplicate_effects)), "Each application of a message's side effect after its first."),
-    ORDER_GAPS("order_gaps", Messages, Whole(|o| count(o.order_gaps)), "Messages, given up or deleted, that a later one of their lane completed without."),
-    OUT_OF_ORDER("out_of_order", Messages, Whole(|o| count(o.out_of_order)), "Messages completed after a later one of their lane."),
+    ORDER_GAPS("order_gaps", Messages, Whole(|o| count(o.order_gaps)), "Messages, given up or deleted, that a later one of their key completed without. Strict order is one key. Concurrent ordering keeps no order, and counts nothing here."),
+    OUT_OF_ORDER("out_of_order", Messages, Whole(|o| count(o.out_of_order)), "Messages completed after a later one of their key, likewise."),
     CRASHES("crashes", Count, Job(|t| count(t.crashes)), "Workers taken down by poison."),
 }

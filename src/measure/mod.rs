@@ -4,6 +4,7 @@ mod alert;
 mod dead_letters;
 mod histogram;
 mod latency;
+mod levels;
 pub mod metrics;
 mod order;
 mod outcome;
@@ -18,6 +19,7 @@ mod totals;
 
 pub use dead_letters::DeadLetter;
 pub use latency::{Latencies, Latency};
+pub use levels::{Extent, Levels};
 pub use metrics::{METRICS, Metric, Unit};
 pub use outcome::Outcome;
 pub use pace::{Pace, PaceWatch};

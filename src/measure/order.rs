@@ -1,15 +1,18 @@
-//! What giving up and overtaking do to the order of a lane: gaps and reorderings.
+//! What giving up and overtaking do to the order of a key: gaps and reorderings.
+//!
+//! Strict order is one key. A partition holds many, whose order among each other matters to nobody.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound::{Excluded, Unbounded};
 
 use rustc_hash::FxHashMap;
 
-use crate::engine::{Arrival, MessageInfo};
+use crate::engine::{Arrival, Keys, MessageInfo};
+use crate::scenario::{Ordering, Scenario};
 
-/// Kept for a lane only while one of its messages is pending or unpassed.
+/// Kept for a key only while one of its messages is pending or unpassed.
 #[derive(Default)]
-struct LaneRecord {
+struct KeyRecord {
     latest_completed: Option<Arrival>,
     /// Messages that may yet complete, although later ones are resolved before them.
     pending: BTreeSet<Arrival>,
@@ -20,7 +23,7 @@ struct LaneRecord {
     unpassed: BTreeMap<Arrival, u64>,
 }
 
-impl LaneRecord {
+impl KeyRecord {
     /// The message can no longer complete, so the entries on both sides of it become one.
     fn settle(&mut self, arrival: Arrival) {
         self.pending.remove(&arrival);
@@ -41,37 +44,49 @@ impl LaneRecord {
     }
 }
 
-/// Its memory grows with the lanes and the pending messages, and not with those that are gone.
+/// Its memory grows with the keys and the pending messages, and not with those that are gone.
 #[derive(Default)]
 pub(super) struct Order {
-    lanes: FxHashMap<u32, LaneRecord>,
+    /// `None` where each lane is a key.
+    keys: Option<Keys>,
+    records: FxHashMap<u32, KeyRecord>,
     weight: usize,
     pub gaps: u64,
     pub out_of_order: u64,
 }
 
 impl Order {
+    pub fn new(scenario: &Scenario, replication: u32) -> Self {
+        let shares_lanes = scenario.queue.ordering == Ordering::Partitioned;
+        Self { keys: shares_lanes.then(|| Keys::new(scenario, replication)), ..Self::default() }
+    }
+
+    #[inline(always)]
+    fn key(&self, message: MessageInfo) -> u32 {
+        self.keys.as_ref().map_or(message.lane, |keys| keys.of(message.id))
+    }
+
     /// Its memory, as a number of messages that would take as much.
     pub fn weight(&self) -> usize {
         self.weight
     }
 
-    /// Later messages of its lane may be resolved before this one.
+    /// Later messages of its key may be resolved before this one.
     pub fn on_pending(&mut self, message: MessageInfo) {
-        self.change(message, |lane, arrival| lane.pending.insert(arrival));
+        self.change(message, |record, arrival| record.pending.insert(arrival));
     }
 
     /// A message was dead-lettered or lost. It `may_return` if a replay is still to come.
     pub fn on_given_up(&mut self, message: MessageInfo, may_return: bool) {
-        let is_new_gap = self.change(message, |lane, arrival| {
-            let is_passed = lane.latest_completed > Some(arrival);
+        let is_new_gap = self.change(message, |record, arrival| {
+            let is_passed = record.latest_completed > Some(arrival);
             if !is_passed {
-                lane.unpassed.insert(arrival, 1);
+                record.unpassed.insert(arrival, 1);
             }
-            let is_new_gap = is_passed && lane.counted.insert(arrival);
+            let is_new_gap = is_passed && record.counted.insert(arrival);
             match may_return {
-                true => _ = lane.pending.insert(arrival),
-                false => lane.settle(arrival),
+                true => _ = record.pending.insert(arrival),
+                false => record.settle(arrival),
             }
             is_new_gap
         });
@@ -79,48 +94,49 @@ impl Order {
     }
 
     pub fn on_replayed(&mut self, message: MessageInfo) {
-        self.change(message, |lane, arrival| lane.unpassed.remove(&arrival));
+        self.change(message, |record, arrival| record.unpassed.remove(&arrival));
     }
 
     /// The DLQ deleted it.
     pub fn on_deleted(&mut self, message: MessageInfo) {
-        self.change(message, LaneRecord::settle);
+        self.change(message, KeyRecord::settle);
     }
 
     #[inline(always)]
     pub fn on_completed(&mut self, message: MessageInfo) {
-        if !self.lanes.is_empty() && self.lanes.contains_key(&message.lane) {
+        if !self.records.is_empty() && self.records.contains_key(&self.key(message)) {
             self.pass(message);
         }
     }
 
     fn pass(&mut self, message: MessageInfo) {
-        let (is_late, gaps) = self.change(message, |lane, arrival| {
-            let (is_late, mut gaps) = (lane.latest_completed > Some(arrival), 0);
-            lane.latest_completed = lane.latest_completed.max(Some(arrival));
-            for (passed, count) in lane.unpassed.extract_if(..arrival, |_, _| true) {
+        let (is_late, gaps) = self.change(message, |record, arrival| {
+            let (is_late, mut gaps) = (record.latest_completed > Some(arrival), 0);
+            record.latest_completed = record.latest_completed.max(Some(arrival));
+            for (passed, count) in record.unpassed.extract_if(..arrival, |_, _| true) {
                 gaps += count;
-                lane.counted.extend(lane.pending.get(&passed));
+                record.counted.extend(record.pending.get(&passed));
             }
-            lane.settle(arrival);
+            record.settle(arrival);
             (is_late, gaps)
         });
         self.out_of_order += u64::from(is_late);
         self.gaps += gaps;
     }
 
-    /// Changes the record of a message's lane, which exists only while it holds anything.
+    /// Changes the record of a message's key, which exists only while it holds anything.
     fn change<T>(
         &mut self,
         of: MessageInfo,
-        change: impl FnOnce(&mut LaneRecord, Arrival) -> T,
+        change: impl FnOnce(&mut KeyRecord, Arrival) -> T,
     ) -> T {
-        let lane = self.lanes.entry(of.lane).or_default();
-        self.weight -= lane.weight();
-        let result = change(lane, of.arrival());
-        self.weight += lane.weight();
-        if lane.weight() == 0 {
-            self.lanes.remove(&of.lane);
+        let key = self.key(of);
+        let record = self.records.entry(key).or_default();
+        self.weight -= record.weight();
+        let result = change(record, of.arrival());
+        self.weight += record.weight();
+        if record.weight() == 0 {
+            self.records.remove(&key);
         }
         result
     }

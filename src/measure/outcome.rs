@@ -20,6 +20,7 @@ pub struct Outcome {
     pub(crate) idle_time: u128,
     pub(crate) obstructed_time: [u128; Obstacle::COUNT],
     pub(crate) blocked_time: u128,
+    pub(crate) held_time: u128,
     pub(crate) order_gaps: u64,
     pub(crate) out_of_order: u64,
     pub(crate) alert_at: Option<Nanos>,

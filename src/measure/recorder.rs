@@ -2,7 +2,7 @@
 //!
 //! Every replication uses this one type, so that the engine is compiled once.
 
-use super::dead_letters::{DeadLetter, Histories};
+use super::dead_letters::{Histories, Listener};
 use super::series::Series;
 use super::timeline::Timeline;
 use super::totals::Totals;
@@ -16,7 +16,7 @@ pub struct Taps<'a> {
     /// Hears every event.
     pub events: Option<&'a mut (dyn Observer + Send)>,
     /// Hears every entry into the DLQ.
-    pub dead_letters: Option<&'a mut (dyn FnMut(&DeadLetter) + Send)>,
+    pub dead_letters: Option<&'a mut Listener<'a>>,
 }
 
 pub(crate) struct Recorder<'a> {
@@ -32,14 +32,14 @@ pub(crate) struct Recorder<'a> {
 
 impl<'a> Recorder<'a> {
     /// Keeps the totals alone.
-    pub fn brief(scenario: &Scenario) -> Self {
-        let detailed = Self::detailed(scenario, Taps::default());
+    pub fn brief(scenario: &Scenario, replication: u32) -> Self {
+        let detailed = Self::detailed(scenario, replication, Taps::default());
         Self { series: Series::undivided(), timeline: None, has_listeners: false, ..detailed }
     }
 
-    pub fn detailed(scenario: &Scenario, taps: Taps<'a>) -> Self {
+    pub fn detailed(scenario: &Scenario, replication: u32, taps: Taps<'a>) -> Self {
         Self {
-            totals: Totals::new(scenario),
+            totals: Totals::new(scenario, replication),
             series: Series::new(scenario.duration),
             timeline: Some(Timeline::default()),
             histories: Histories::new(scenario),
@@ -73,10 +73,8 @@ impl Observer for Recorder<'_> {
         if self.has_listeners {
             self.pass_on(now, std::hint::black_box(event));
         }
+        let event = self.histories.observe(now, event, self.taps.dead_letters.as_deref_mut());
         self.totals.observe(now, event);
         self.series.observe(now, event);
-        if let Some(tap) = &mut self.taps.dead_letters {
-            self.histories.observe(now, event, tap);
-        }
     }
 }

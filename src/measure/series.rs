@@ -1,5 +1,6 @@
 //! A replication over time, in a few hundred buckets.
 
+use super::levels::Levels;
 use crate::engine::{Event, Gauges, Observer, Use};
 use crate::units::{DAY, HOUR, MILLISECOND, MINUTE, NEVER, Nanos, SECOND};
 
@@ -26,8 +27,8 @@ pub struct Bucket {
     pub completed: u64,
     /// Entries into the DLQ.
     pub dead_lettered: u64,
-    /// The depth of the DLQ at its end, by job type.
-    pub dlq_depths: Vec<u64>,
+    /// The backlog and the DLQ, with their peaks and troughs.
+    pub levels: Levels,
     /// Worker-nanoseconds by [`Use`].
     pub time: [u128; Use::COUNT],
 }
@@ -44,7 +45,8 @@ impl Bucket {
     }
 
     fn absorb(&mut self, later: Self) {
-        (self.end, self.dlq_depths) = (later.end, later.dlq_depths);
+        self.end = later.end;
+        self.levels.extend(later.levels);
         self.arrived += later.arrived;
         self.completed += later.completed;
         self.dead_lettered += later.dead_lettered;
@@ -78,9 +80,9 @@ impl Series {
     }
 
     /// Closes the open bucket, at the boundary.
-    pub fn close(&mut self, end: Gauges, dlq_depths: Vec<u64>) {
+    pub fn close(&mut self, end: Gauges, levels: Levels) {
         let bucket = std::mem::replace(&mut self.open, Bucket { start: end, ..Bucket::default() });
-        self.closed.push(Bucket { end, dlq_depths, ..bucket });
+        self.closed.push(Bucket { end, levels, ..bucket });
         let merged = WIDTHS
             .get(self.width + 1)
             .map_or(usize::MAX, |wider| (wider / WIDTHS[self.width]) as usize);
@@ -100,8 +102,8 @@ impl Series {
     }
 
     /// The buckets, given the last gauges.
-    pub fn finish(mut self, end: Gauges, dlq_depths: Vec<u64>) -> Vec<Bucket> {
-        let last = Bucket { end, dlq_depths, ..std::mem::take(&mut self.open) };
+    pub fn finish(mut self, end: Gauges, levels: Levels) -> Vec<Bucket> {
+        let last = Bucket { end, levels, ..std::mem::take(&mut self.open) };
         let is_empty = last.start.now == end.now;
         self.append(last, is_empty);
         for bucket in &mut self.closed {

@@ -11,7 +11,12 @@ use crate::engine::{Cause, Use};
 pub struct Tally {
     pub(crate) arrived: u64,
     pub(crate) poison_arrived: u64,
+    /// Those of them that a deploy made poison.
+    pub(crate) poisoned: u64,
     pub(crate) completed: u64,
+    /// Poison that completed after a fix, and the sum of its latencies.
+    pub(crate) cured: u64,
+    pub(crate) cured_latency: u128,
     pub(crate) unfinished: u64,
     pub(crate) unfinished_poison: u64,
     pub(crate) never_ran: u64,
@@ -47,7 +52,7 @@ impl Tally {
         }
         add!(arrived, poison_arrived, completed, unfinished, unfinished_poison, never_ran);
         add!(attempts, runs, poison_runs, poison_time, blocked_messages, dead_lettered, dlq_depth);
-        add!(poison_cost, replayed, dead_lettered_again);
+        add!(poisoned, cured, cured_latency, poison_cost, replayed, dead_lettered_again);
         add!(duplicate_runs, duplicate_effects, crashes);
         self.time.iter_mut().zip(other.time).for_each(|(total, time)| *total += time);
         self.lost.iter_mut().zip(other.lost).for_each(|(total, lost)| *total += lost);

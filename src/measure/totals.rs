@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::alert::Alarm;
 use super::latency::Latencies;
+use super::levels::{Gauge, Levels};
 use super::order::Order;
 use super::outcome::Outcome;
 use super::pace::Pace;
@@ -17,6 +18,8 @@ use crate::units::Nanos;
 struct JobTotals {
     tally: Tally,
     latencies: Latencies,
+    /// Poison in the DLQ now.
+    dlq_poison: u64,
 }
 
 /// Adds up a replication's events, from the end of its warm-up.
@@ -25,10 +28,10 @@ pub(crate) struct Totals {
     /// The gauges, and the DLQ's depth, when measuring began.
     start: (Gauges, u64),
     idle_time: u128,
-    backlog: u64,
-    backlog_peak: u64,
-    dlq_depth: u64,
-    dlq_peak: u64,
+    backlog: Gauge,
+    dlq: Gauge,
+    /// Whether the last dead letter was never held, since the DLQ deletes it at once.
+    is_expiring: bool,
     /// Replayed, and not resolved since.
     replayed: FxHashSet<MessageId>,
     open_costs: OpenCosts,
@@ -43,20 +46,19 @@ pub(crate) struct Totals {
 
 impl Totals {
     /// Starts measuring at time 0.
-    pub fn new(scenario: &Scenario) -> Self {
+    pub fn new(scenario: &Scenario, replication: u32) -> Self {
         let has_lanes = scenario.queue.ordering != Ordering::Concurrent;
         Self {
             jobs: vec![JobTotals::default(); scenario.jobs.len()],
             start: (Gauges::default(), 0),
             idle_time: 0,
-            backlog: 0,
-            backlog_peak: 0,
-            dlq_depth: 0,
-            dlq_peak: 0,
+            backlog: Gauge::default(),
+            dlq: Gauge::default(),
+            is_expiring: false,
             replayed: FxHashSet::default(),
             open_costs: OpenCosts::default(),
             alarm: scenario.dlq.alert.map(Alarm::new),
-            order: Order::default(),
+            order: Order::new(scenario, replication),
             has_lanes,
             has_ordered_batches: has_lanes && scenario.queue.batch > 1,
             last_replay: scenario.replays().last().map(|replay| replay.at),
@@ -67,10 +69,11 @@ impl Totals {
     pub fn end_warmup(&mut self, gauges: Gauges) {
         for job in &mut self.jobs {
             let tally = Tally { dlq_depth: job.tally.dlq_depth, ..Tally::default() };
-            *job = JobTotals { tally, latencies: Latencies::default() };
+            *job = JobTotals { tally, latencies: Latencies::default(), ..*job };
         }
-        (self.start, self.idle_time) = ((gauges, self.dlq_depth), 0);
-        (self.backlog_peak, self.dlq_peak) = (self.backlog, self.dlq_depth);
+        (self.start, self.idle_time) = ((gauges, self.dlq.count()), 0);
+        self.backlog.end_warmup();
+        self.dlq.end_warmup();
         (self.order.gaps, self.order.out_of_order) = (0, 0);
     }
 
@@ -79,9 +82,10 @@ impl Totals {
         self.order.weight() + self.open_costs.len() + self.replayed.len() / 4
     }
 
-    /// The depth of the DLQ now, by job type.
-    pub fn dlq_depths(&self) -> Vec<u64> {
-        self.jobs.iter().map(|job| job.tally.dlq_depth).collect()
+    /// The levels since they were last read.
+    pub fn read_levels(&mut self) -> Levels {
+        let dlq_poison = self.jobs.iter().map(|job| job.dlq_poison).collect();
+        Levels { backlog: self.backlog.read(), dlq: self.dlq.read(), dlq_poison }
     }
 
     /// The outcome, given the last gauges.
@@ -115,14 +119,15 @@ impl Totals {
             elapsed: end.now - start.now,
             backlog_at_warmup: start.backlog.into(),
             dlq_depth_at_warmup,
-            backlog_peak: self.backlog_peak,
-            dlq_peak: self.dlq_peak,
+            backlog_peak: self.backlog.peak(),
+            dlq_peak: self.dlq.peak(),
             fleet_time,
             idle_time: self.idle_time,
             obstructed_time: std::array::from_fn(|index| {
                 end.obstructed_time[index] - start.obstructed_time[index]
             }),
             blocked_time: end.blocked_time - start.blocked_time,
+            held_time: end.held_time - start.held_time,
             order_gaps: self.order.gaps,
             out_of_order: self.order.out_of_order,
             alert_at: self.alarm.and_then(|alarm| alarm.fired_by(end.now)),
@@ -134,12 +139,6 @@ impl Totals {
     #[inline(always)]
     fn tally(&mut self, message: MessageInfo) -> &mut Tally {
         &mut self.jobs[usize::from(message.job)].tally
-    }
-
-    #[inline(always)]
-    fn grow_backlog(&mut self) {
-        self.backlog += 1;
-        self.backlog_peak = self.backlog_peak.max(self.backlog);
     }
 
     #[inline(always)]
@@ -178,15 +177,20 @@ impl Totals {
     }
 
     #[inline(always)]
-    fn complete(&mut self, now: Nanos, message: MessageInfo) {
+    fn complete(&mut self, now: Nanos, message: MessageInfo, has_failed: bool) {
         let job = &mut self.jobs[usize::from(message.job)];
         job.tally.completed += 1;
-        if message.poison {
-            self.open_costs.remove(&message.id);
-        } else {
-            job.latencies.record(now - message.arrived_at);
+        let latency = now - message.arrived_at;
+        // Poison that never failed is the baseline's, and has no counterpart to be held against.
+        if !message.poison || has_failed {
+            job.latencies.record(latency);
         }
-        self.backlog -= 1;
+        if message.poison {
+            job.tally.cured += u64::from(has_failed);
+            job.tally.cured_latency += if has_failed { latency.into() } else { 0 };
+            self.open_costs.remove(&message.id);
+        }
+        self.backlog.fall();
         self.order.on_completed(message);
         if !self.replayed.is_empty() {
             self.replayed.remove(&message.id);
@@ -195,7 +199,7 @@ impl Totals {
 
     /// A message left the backlog without completing. True if it had been replayed.
     fn give_up(&mut self, now: Nanos, message: MessageInfo, may_return: bool) -> bool {
-        self.backlog -= 1;
+        self.backlog.fall();
         if self.has_lanes {
             self.order.on_given_up(message, may_return);
         }
@@ -213,19 +217,21 @@ impl Totals {
         let tally = self.tally(message);
         tally.dead_lettered += 1;
         tally.dead_lettered_again += u64::from(was_replayed);
-        tally.dlq_depth += 1;
         if !message.poison {
             *tally.good_dead_letters.entry(cause).or_default() += 1;
         }
-        self.dlq_depth += 1;
-        if !expired {
-            self.note_depth(now);
+        if expired {
+            self.is_expiring = true;
+        } else {
+            self.move_dlq(now, message, true);
         }
     }
 
     fn lose(&mut self, now: Nanos, message: MessageInfo, loss: Loss, cause: Cause) {
         if loss == Loss::DlqRetention {
-            self.leave_dlq(now, message);
+            if !std::mem::take(&mut self.is_expiring) {
+                self.move_dlq(now, message, false);
+            }
             self.order.on_deleted(message);
         } else {
             self.give_up(now, message, false);
@@ -238,8 +244,8 @@ impl Totals {
     }
 
     fn replay(&mut self, now: Nanos, message: MessageInfo) {
-        self.leave_dlq(now, message);
-        self.grow_backlog();
+        self.move_dlq(now, message, false);
+        self.backlog.rise();
         self.tally(message).replayed += 1;
         self.replayed.insert(message.id);
         if self.has_lanes {
@@ -247,16 +253,17 @@ impl Totals {
         }
     }
 
-    fn leave_dlq(&mut self, now: Nanos, message: MessageInfo) {
-        self.tally(message).dlq_depth -= 1;
-        self.dlq_depth -= 1;
-        self.note_depth(now);
-    }
-
-    fn note_depth(&mut self, now: Nanos) {
-        self.dlq_peak = self.dlq_peak.max(self.dlq_depth);
+    fn move_dlq(&mut self, now: Nanos, message: MessageInfo, enters: bool) {
+        let (job, change) = (&mut self.jobs[usize::from(message.job)], if enters { 1 } else { -1 });
+        job.tally.dlq_depth = job.tally.dlq_depth.wrapping_add_signed(change);
+        job.dlq_poison = job.dlq_poison.wrapping_add_signed(change * i64::from(message.poison));
+        if enters {
+            self.dlq.rise()
+        } else {
+            self.dlq.fall()
+        }
         if let Some(alarm) = &mut self.alarm {
-            alarm.on_depth(now, self.dlq_depth);
+            alarm.on_depth(now, self.dlq.count());
         }
     }
 
@@ -280,10 +287,11 @@ impl Observer for Totals {
                 let tally = self.tally(message);
                 tally.arrived += 1;
                 tally.poison_arrived += u64::from(message.poison);
-                self.grow_backlog();
+                self.backlog.rise();
             }
             Event::BecamePoison { message } => {
                 self.tally(message).poison_arrived += 1;
+                self.tally(message).poisoned += 1;
                 self.open_cost(message.id);
             }
             Event::AttemptStarted { message, attempt, .. } => {
@@ -304,7 +312,7 @@ impl Observer for Totals {
                 }
             }
             Event::Spent { from, to, on, message, .. } => self.count_time(from, to, on, message),
-            Event::Completed { message, .. } => self.complete(now, message),
+            Event::Completed { message, has_failed } => self.complete(now, message, has_failed),
             Event::WasBlocked { message, .. } => self.tally(message).blocked_messages += 1,
             Event::LeftLane { message } => self.order.on_pending(message),
             Event::AttemptFailed { message, .. } if self.has_ordered_batches => {

@@ -67,7 +67,7 @@ impl Task<'_> {
             }
             if engine.observer().series.next_boundary() == stop {
                 let Recorder { series, totals, .. } = engine.observer();
-                series.close(gauges, totals.dlq_depths());
+                series.close(gauges, totals.read_levels());
             }
         }
         if warmup.is_some() {
@@ -89,7 +89,8 @@ impl Task<'_> {
         control: &Control,
         may_postpone: bool,
     ) -> Result<Option<(Outcome, Latencies)>, Error> {
-        let recorded = self.record(Recorder::brief(self.scenario), control, may_postpone)?;
+        let recorded =
+            self.record(Recorder::brief(self.scenario, self.replication), control, may_postpone)?;
         Ok(recorded.map(|(recorder, gauges, pace)| recorder.totals.finish(gauges, pace)))
     }
 }

@@ -33,7 +33,7 @@ pub struct Run {
 pub struct Detail {
     /// From time 0, warm-up included.
     pub buckets: Vec<Bucket>,
-    /// Of the good messages.
+    /// Of the messages that completed, and the good ones that are unfinished.
     pub latencies: Latencies,
     /// The same with no failures, if that was simulated.
     pub baseline_latencies: Option<Latencies>,
@@ -80,10 +80,11 @@ pub fn run_with(scenario: &Scenario, control: &Control, taps: Taps) -> Result<Ru
 
 fn record_first(task: Task, control: &Control, taps: Taps) -> Result<(Outcome, Detail), Error> {
     // It cannot start again once its taps have heard it, so it is never postponed.
-    let recorded = task.record(Recorder::detailed(task.scenario, taps), control, false)?;
-    let (Recorder { totals, series, timeline, .. }, gauges, pace) =
+    let recorded =
+        task.record(Recorder::detailed(task.scenario, task.replication, taps), control, false)?;
+    let (Recorder { mut totals, series, timeline, .. }, gauges, pace) =
         recorded.expect("it may not be postponed");
-    let buckets = series.finish(gauges, totals.dlq_depths());
+    let buckets = series.finish(gauges, totals.read_levels());
     let (outcome, latencies) = totals.finish(gauges, pace);
     Ok((outcome, Detail { buckets, latencies, baseline_latencies: None, timeline }))
 }

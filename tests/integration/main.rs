@@ -10,6 +10,7 @@ mod generated;
 mod guides;
 mod lessons;
 mod life_cycle;
+mod measures;
 mod memory;
 mod pace;
 mod presets;

@@ -50,7 +50,8 @@ impl Backlog {
 
     /// The gauges that are about messages.
     pub fn gauges(&self, now: Nanos) -> Gauges {
-        Gauges { blocked_time: self.lanes.blocked_time(now), ..self.messages.gauges(now) }
+        let (blocked_time, held_time) = self.lanes.blocked_and_held_time(now);
+        Gauges { blocked_time, held_time, ..self.messages.gauges(now) }
     }
 
     /// Adds a new message, which the caller must deliver, give up or enqueue.

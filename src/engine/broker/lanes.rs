@@ -36,8 +36,8 @@ impl Lanes {
         self.occupied.len()
     }
 
-    pub fn blocked_time(&self, now: Nanos) -> u128 {
-        self.stalls.blocked_time(now)
+    pub fn blocked_and_held_time(&self, now: Nanos) -> (u128, u128) {
+        (self.stalls.blocked_time(now), self.stalls.held_time(now))
     }
 
     /// The only worker that may serve the lane, if it has one.
@@ -90,8 +90,9 @@ impl Lanes {
         let clock = self.clock_of(id);
         let lane = self.occupied.get_mut(&id).expect(OCCUPIED);
         let head = lane.members.first().expect(OCCUPIED);
-        let stalled =
-            messages[head].is(Flags::FAILING) || messages[head].state == State::DeadLetter;
+        let is_held = messages[head].state == State::DeadLetter;
+        self.stalls.set_held(now, &mut lane.stall, is_held);
+        let stalled = is_held || messages[head].is(Flags::FAILING);
         if stalled != lane.stall.is_stalled() {
             self.stalls.set_lane(now, &mut lane.stall, stalled, [clock; 2]);
         }

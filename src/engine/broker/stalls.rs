@@ -32,6 +32,8 @@ pub(super) struct LaneStall {
     alone: Stopwatch,
     /// Messages waiting for their first run.
     unrun: u32,
+    /// Whether its head is a dead letter.
+    is_held: bool,
 }
 
 impl LaneStall {
@@ -52,17 +54,30 @@ pub(super) struct Stalls {
     workers: Vec<WorkerStall>,
     /// Messages that are blocked.
     blocked: Level,
+    /// Those of them that are in held lanes.
+    held: Level,
 }
 
 impl Stalls {
     pub fn new(owners: u32) -> Self {
         let workers = vec![WorkerStall::default(); owners.max(1) as usize];
-        Self { workers, blocked: Level::default() }
+        Self { workers, blocked: Level::default(), held: Level::default() }
     }
 
     /// Blocked time of all messages up to `now`.
     pub fn blocked_time(&self, now: Nanos) -> u128 {
         self.blocked.integral(now)
+    }
+
+    /// The part of that which was spent in held lanes.
+    pub fn held_time(&self, now: Nanos) -> u128 {
+        self.held.integral(now)
+    }
+
+    pub fn set_held(&mut self, now: Nanos, lane: &mut LaneStall, is_held: bool) {
+        if std::mem::replace(&mut lane.is_held, is_held) != is_held {
+            self.held.add(now, if is_held { lane.unrun as i32 } else { -(lane.unrun as i32) });
+        }
     }
 
     pub fn reading(&self, now: Nanos, lane: LaneStall, owner: WorkerId) -> Nanos {
@@ -73,6 +88,9 @@ impl Stalls {
     /// Adds `change` to the lane's unrun messages.
     pub fn count_unrun(&mut self, now: Nanos, lane: &mut LaneStall, owner: WorkerId, change: i32) {
         lane.unrun = lane.unrun.wrapping_add_signed(change);
+        if lane.is_held {
+            self.held.add(now, change);
+        }
         self.count(now, lane.is_stalled(), owner, change);
     }
 

@@ -146,7 +146,7 @@ fn blocked_time_is_what_a_scan_of_every_lane_at_every_nanosecond_finds() {
             if let Some(&(head, _)) = members.first() {
                 assert_eq!(lanes.update_stall(now, LaneId(lane), &messages).0, head);
             }
-            assert_eq!(lanes.blocked_time(now), total);
+            assert_eq!(lanes.blocked_and_held_time(now).0, total);
             assert_eq!(lanes.count(), model.iter().filter(|members| !members.is_empty()).count());
             for (lane, members) in model.iter_mut().enumerate() {
                 let head_fails =

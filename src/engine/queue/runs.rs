@@ -58,11 +58,11 @@ impl Queue<'_> {
         }
         let is_poison = cause == Some(Cause::Poison);
         let cause = cause.filter(|_| is_poison || length <= self.timeout).unwrap_or(Cause::Timeout);
-        if is_poison {
-            self.broker.mark_poison(cx, slot);
-        }
         if !self.can_fail {
             return (None, length);
+        }
+        if is_poison {
+            self.broker.mark_poison(cx, slot);
         }
         self.broker.backlog.mark_failing(cx, slot);
         let permanent = cx.faults.looks_permanent(run, cause);

@@ -38,7 +38,7 @@ pub(super) fn all(comparison: &Comparison, scenario: &str, figures: &[Figure]) -
     }
     let backlog = over_time("unresolved messages", |bucket| bucket.end.backlog.into());
     charts.push(chart("backlog", "Backlog", first, backlog));
-    let depth = over_time("dead letters", |bucket| bucket.dlq_depths.iter().sum::<u64>() as f64);
+    let depth = over_time("dead letters", |bucket| bucket.levels.dlq.last as f64);
     charts.push(chart("dlq_depth", "Depth of the dead-letter queue", first, depth));
     if figures.iter().any(|figure| figure.metric == HOL_BLOCKED_SECONDS) {
         let blocked = over_time("blocked messages", Bucket::blocked);

@@ -128,14 +128,25 @@ fn backlog(run: &Run) -> Chart {
 
 fn dlq_depth(run: &Run) -> Chart {
     let jobs = names::jobs(&run.scenario);
-    let label_by_job = run.scenario.jobs.len() > 1;
-    let note = if label_by_job { "Stacked by job type." } else { "Dead letters held." };
-    let series = jobs.iter().enumerate().map(|(index, &(job, name))| {
-        let (label, ink) = if label_by_job { (name, Ink::Nth(index)) } else { ("", Ink::Poison) };
-        Series::new(label, ink, Style::Stacked, points(run, |bucket| bucket.dlq_depths[job] as f64))
+    let poison = jobs.iter().enumerate().map(|(index, &(job, name))| {
+        let (label, ink) =
+            if jobs.len() > 1 { (name, Ink::Nth(index)) } else { ("poison", Ink::Poison) };
+        Series::new(
+            label,
+            ink,
+            Style::Stacked,
+            points(run, |bucket| bucket.levels.dlq_poison[job] as f64),
+        )
     });
+    let good = points(run, |bucket| bucket.levels.dlq_good() as f64);
+    let series = poison.chain([Series::new("good", Ink::Good, Style::Stacked, good)]);
     let y = Axis::new("dead letters", Scale::Whole);
-    over_time(run, ["dlq_depth", "Depth of the dead-letter queue", note], y, series.collect())
+    over_time(
+        run,
+        ["dlq_depth", "Depth of the dead-letter queue", "Dead letters held."],
+        y,
+        series.collect(),
+    )
 }
 
 fn blocking(run: &Run) -> Chart {

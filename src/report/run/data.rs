@@ -59,7 +59,7 @@ fn timeseries(run: &Run) -> File {
             sheet::time(bucket.end.now),
             bucket.end.backlog.to_string(),
             bucket.end.oldest_age.map_or_else(String::new, sheet::time),
-            bucket.dlq_depths.iter().sum::<u64>().to_string(),
+            bucket.levels.dlq.last.to_string(),
             sheet::number(bucket.blocked()),
             bucket.arrived.to_string(),
             bucket.completed.to_string(),

@@ -5,6 +5,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use retrysim::Draft;
 use retrysim::engine::{Arrival, Event, Loss, MessageId, MessageInfo};
 
+use crate::support;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum State {
     Backlog,
@@ -80,15 +82,32 @@ pub fn check(draft: &Draft, events: &[(u64, Event)]) -> Seen {
         ],
         workers: whole("queue.workers").unwrap().into(),
         blocked_seconds: checker.blocked as f64 / 1e9,
-        disorder: if checker.has_lanes { disorder(events) } else { [0.0; 2] },
+        disorder: if checker.has_lanes { disorder(draft, events) } else { [0.0; 2] },
+    }
+}
+
+/// The key of each message. The same traffic under keyed order shows the keys of a partition.
+fn keys(draft: &Draft, events: &[(u64, Event)]) -> HashMap<MessageId, u32> {
+    let lanes = |events: &[(u64, Event)]| {
+        let messages = events.iter().filter_map(|(_, event)| event.message());
+        messages.map(|message| (message.id, message.lane)).collect()
+    };
+    match draft.get("queue.ordering").and_then(|value| value.as_str().map(String::from)).as_deref()
+    {
+        Some("partitioned") => {
+            lanes(&support::events(&support::with(draft.clone(), &["queue.ordering=keyed"])))
+        }
+        _ => lanes(events),
     }
 }
 
 /// Counts gaps and late completions from every message that was ever completed or given up.
-fn disorder(events: &[(u64, Event)]) -> [f64; 2] {
+fn disorder(draft: &Draft, events: &[(u64, Event)]) -> [f64; 2] {
+    let keys = keys(draft, events);
     let (mut completed, mut given_up) = (Vec::new(), Vec::new());
     let (mut gaps, mut late) = (HashSet::new(), 0);
-    let precedes = |a: &MessageInfo, b: &MessageInfo| a.lane == b.lane && a.arrival() < b.arrival();
+    let precedes =
+        |a: &MessageInfo, b: &MessageInfo| keys[&a.id] == keys[&b.id] && a.arrival() < b.arrival();
     for &(_, event) in events {
         match event {
             Event::Lost { loss: Loss::DlqRetention, .. } => {}

@@ -3,7 +3,7 @@
 
 use super::event::{Cause, MessageInfo};
 use super::luck::{Luck, Purpose};
-use super::traffic::exponential;
+use super::outages::random_outages;
 use super::window::Window;
 use crate::scenario::{Outage, Scenario, limits};
 use crate::units::{NEVER, Nanos, seconds};
@@ -17,25 +17,6 @@ pub(super) struct Run {
     pub message: MessageInfo,
     /// Its message's draws.
     pub luck: Luck,
-}
-
-/// The start and end of each random outage of a replication, in order.
-pub(crate) fn random_outages(
-    scenario: &Scenario,
-    replication: u32,
-) -> impl Iterator<Item = (Nanos, Nanos)> + use<> {
-    let (means, mut rng) =
-        (scenario.failures.random_outages, Luck::new(scenario.seed, replication).outages());
-    let mut after = move |time: Nanos, mean: Nanos| {
-        time.saturating_add(exponential(mean as f64, &mut rng).max(1))
-    };
-    let mut end = 0;
-    std::iter::from_fn(move || {
-        let means = means?;
-        let start = after(end, means.every - means.lasts);
-        end = after(start, means.lasts);
-        Some((start, end))
-    })
 }
 
 pub(super) struct Faults<'s> {

@@ -48,6 +48,7 @@ mod halt;
 mod ids;
 mod keys;
 mod luck;
+mod outages;
 mod queue;
 #[cfg(test)]
 mod tests;
@@ -59,10 +60,10 @@ mod workload;
 pub use event::{
     Arrival, Cause, Event, Loss, MessageId, MessageInfo, Observer, Reason, TrafficSource, Use,
 };
-pub(crate) use faults::random_outages;
 pub use gauges::{Gauges, Obstacle};
 pub use halt::Halt;
 pub(crate) use keys::Keys;
+pub(crate) use outages::random_outages;
 pub(crate) use workload::scripted;
 
 use crate::scenario::Scenario;

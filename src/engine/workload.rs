@@ -6,7 +6,7 @@ use rand_distr::StandardNormal;
 use super::event::{MessageId, MessageInfo, TrafficSource};
 use super::faults::Run;
 use super::keys::Keys;
-use super::luck::{Chance, Luck, Purpose};
+use super::luck::{Bits, Chance, Luck, Purpose};
 use super::traffic::{exponential, to_nanos};
 use crate::scenario::{Fails, Ordering, Scenario, Script, Scripted, Service};
 use crate::units::Nanos;
@@ -38,17 +38,21 @@ impl JobDraws {
     /// How long the handler takes in run number `run`.
     #[inline(always)]
     fn run_length(&self, luck: Luck, run: u32) -> Nanos {
-        let mut bits = luck.bits(Purpose::Length, run);
-        match self.service.as_ref().expect("a checked scenario gives every message a service time")
-        {
-            Service::Fixed(length) => *length,
-            Service::Exponential { mean } => exponential(*mean, &mut bits),
-            Service::LogNormal { median, sigma } => {
-                to_nanos(median * (sigma * bits.sample::<f64, _>(StandardNormal)).exp())
-            }
-            Service::Uniform { min, max } => bits.random_range(*min..=*max),
-            Service::Samples(samples) => samples[bits.random_range(0..samples.len())],
+        let service = self.service.as_ref().expect("a checked scenario gives every message one");
+        draw_length(service, &mut luck.bits(Purpose::Length, run))
+    }
+}
+
+#[inline(always)]
+pub(super) fn draw_length(lengths: &Service, bits: &mut Bits) -> Nanos {
+    match lengths {
+        Service::Fixed(length) => *length,
+        Service::Exponential { mean } => exponential(*mean, bits),
+        Service::LogNormal { median, sigma } => {
+            to_nanos(median * (sigma * bits.sample::<f64, _>(StandardNormal)).exp())
         }
+        Service::Uniform { min, max } => bits.random_range(*min..=*max),
+        Service::Samples(samples) => samples[bits.random_range(0..samples.len())],
     }
 }
 

@@ -324,10 +324,15 @@ fn failures(scenario: &Scenario) -> String {
                 show_duration(outage.at)
             )
         })
-        .add(failures.random_outages.map(|outages| {
+        .add(failures.random_outages.as_ref().map(|outages| {
             format!(
-                "outages of about {} about every {}",
-                show_duration(outages.lasts),
+                "outages of {} about every {}",
+                match outages.lasts {
+                    Service::Uniform { min, max } if min < max => {
+                        format!("{} to {}", show_duration(min), show_duration(max))
+                    }
+                    ref lasts => format!("about {}", show_duration(lasts.mean() as u64)),
+                },
                 show_duration(outages.every)
             )
         }))

@@ -16,6 +16,7 @@ mod pace;
 mod presets;
 mod recordings;
 mod reference_docs;
+mod risk;
 mod scenarios;
 mod serve;
 mod support;

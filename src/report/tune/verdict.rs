@@ -226,7 +226,7 @@ fn outages(tuning: &Tuning) -> Vec<String> {
     let longest = (scripted.filter(|outage| outage.at < scenario.arrivals_end()))
         .map(|outage| outage.lasts)
         .max();
-    Vec::from_iter(match (scenario.failures.random_outages, longest) {
+    Vec::from_iter(match (&scenario.failures.random_outages, longest) {
         (Some(_), _) if seen >= ENOUGH_OUTAGES => None,
         (Some(_), _) => Some(format!(
             "Too few outages were seen to judge: {}, where {ENOUGH_OUTAGES} or more are needed. \

@@ -1,5 +1,6 @@
 //! What goes wrong.
 
+use super::traffic::Service;
 use super::word::words;
 use crate::units::{Nanos, Rate, SECOND};
 
@@ -24,11 +25,24 @@ pub(crate) struct Outage {
     pub job: Option<u8>,
 }
 
-#[derive(Clone, Copy, Debug)]
+/// Outages that alternate with exponential gaps.
+#[derive(Clone, Debug)]
 pub(crate) struct RandomOutages {
     /// Mean time from one start to the next.
     pub every: Nanos,
-    pub lasts: Nanos,
+    /// Its mean is above 0, and below `every`.
+    pub lasts: Service,
+}
+
+impl RandomOutages {
+    pub fn share_of_time(&self) -> f64 {
+        self.lasts.mean() / self.every as f64
+    }
+
+    /// Mean nanoseconds from the end of one to the start of the next.
+    pub fn mean_gap(&self) -> f64 {
+        self.every as f64 - self.lasts.mean()
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -121,7 +121,7 @@ pub(crate) struct Job {
     pub transient_rate: f64,
 }
 
-/// The length of a run. Means and log-normal parameters are in nanoseconds.
+/// The length of a run, or of an outage. Means and log-normal parameters are in nanoseconds.
 #[derive(Clone, Debug)]
 pub(crate) enum Service {
     Fixed(Nanos),

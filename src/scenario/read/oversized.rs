@@ -12,7 +12,7 @@ use crate::units::show_number;
 /// Refuses at once what would pass a limit later.
 pub(super) fn refuse_oversized(scenario: &Scenario, root: &Node) -> Result<(), ScenarioError> {
     let events = scenario.expected_events();
-    let outages = (scenario.failures.random_outages.zip(scenario.duration))
+    let outages = (scenario.failures.random_outages.as_ref().zip(scenario.duration))
         .map_or(0.0, |(outages, duration)| duration as f64 / outages.every as f64);
     let poison_runs = match scenario.has_poison()
         && scenario.retry.budget.is_none()

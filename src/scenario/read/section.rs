@@ -96,8 +96,10 @@ impl<'a> Section<'a> {
             Kind::Words(words) => format!("\"{}\"", words[0]),
             _ => "\"...\"".into(),
         };
+        // Every distribution has the keys of `traffic.service`, wherever it stands.
+        let table = if key.parent() == "traffic.service" { &self.path } else { key.parent() };
         self.error(name, format!("`{}` is missing", self.path_to(name)))
-            .help(format!("add it under [{}], such as {name} = {example}", key.parent()))
+            .help(format!("add it under [{table}], such as {name} = {example}"))
     }
 
     fn child(&self, name: &str, path: String, node: Option<&'a Node>) -> Read<Self> {

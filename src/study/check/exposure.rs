@@ -92,7 +92,7 @@ impl Exposure<'_> {
             + self.worst(|kind| Some(kind.transient_rate))
             + queue.timeout.map_or(0.0, |timeout| self.runs_over(timeout as f64))
             + failures.not_ready.map_or(0.0, |not_ready| not_ready.share)
-            + failures.random_outages.map_or(0.0, |it| it.lasts as f64 / it.every as f64)
+            + failures.random_outages.as_ref().map_or(0.0, |it| it.share_of_time())
             + self.scripted_to_fail()
             + f64::from(self.may_overload_dependency())
     }

@@ -157,8 +157,8 @@ fn of_failures(failures: &Failures, exposure: &Exposure) -> Vec<Row> {
     let deploy_times = deploys.iter().map(|&Deploy { at, poison_rate: _, ramp: _, job: _, fixed_at: _ }| at);
     // After an outage, the last wait that began in it has yet to end. A budget also has to refill.
     let last_wait = if exposure.waits_block() { exposure.lives[1].longest.longest_gap } else { 0 };
-    let outage = random_outages.map_or(Nothing, |RandomOutages { every, lasts }| match exposure.scenario.retry.budget {
-        None => Idles((seconds(lasts) + seconds(last_wait)) / seconds(every)),
+    let outage = random_outages.as_ref().map_or(Nothing, |RandomOutages { every, lasts }| match exposure.scenario.retry.budget {
+        None => Idles((lasts.mean() + last_wait as f64) / *every as f64),
         Some(_) => Fails(1.0),
     });
     let unready = not_ready.map_or(0.0, |NotReady { share, until_age: _ }| share);

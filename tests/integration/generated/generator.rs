@@ -108,7 +108,7 @@ impl Generator {
         self.set("failures.poison_rate", "0 | '5%' | '30%'");
         self.set("failures.transient_rate", "0 | '10%' | '50%'");
         self.maybe("outage", "[{ at = '2s', lasts = '3s' }] | [{ at = 0, lasts = '6s', fail_rate = '50%' }, { at = '5s', lasts = '2s' }]");
-        self.maybe("failures.outages", "{ every = '6s', lasts = '1s' }");
+        self.maybe("failures.outages", "{ every = '6s', lasts = '1s' } | { every = '6s', lasts = { kind = 'uniform', min = 0, max = '2s' } }");
         self.maybe("deploy", "[{ at = '1s', poison_rate = '60%', fixed_at = '6s' }] | [{ at = '3s', poison_rate = '30%', ramp = '4s' }]");
         self.maybe("failures.not_ready", "{ share = '20%', until_age = '3s' }");
         self.maybe("failures.recognized", "'50%' | '100%'");

@@ -1,6 +1,8 @@
 //! The tables that say what goes wrong: `[failures]`, `[[outage]]`, `[[deploy]]`, `[dependency]`.
 
 use super::script::job_number;
+use super::traffic::distribution;
+use crate::scenario::data::Files;
 use crate::scenario::model::*;
 use crate::scenario::read::keys::Kind::{self, *};
 use crate::scenario::read::keys::{Key, key};
@@ -15,9 +17,9 @@ pub(super) const KEYS: &[Key] = &[
     key("failures.poison_effect", Words(PoisonEffect::WORDS), "'error'", "`crash`: at the end of the run all that the worker holds returns without backoff, and it is down for `queue.restart`. `hang`: the run lasts until `queue.timeout`."),
     key("failures.recognized", Share, "0", "Share of poison that the handler knows to be permanent. It is given up at its first failure."),
     key("failures.misjudged", Share, "0", "Share of good messages' errors that the handler wrongly takes for permanent."),
-    key("failures.outages", Table, "", "Random outages, in which every run that starts fails."),
-    key("failures.outages.every", Duration, "", "Required. Mean time from one start to the next."),
-    key("failures.outages.lasts", Duration, "", "Required. Mean length. Lengths and gaps are exponential."),
+    key("failures.outages", Table, "", "Random outages, in which every run that starts fails. One may be under way at time 0."),
+    key("failures.outages.every", Duration, "", "Required. Mean time from one start to the next. The gaps are exponential."),
+    key("failures.outages.lasts", Distribution, "", "Required. A duration is the mean of exponential lengths. A table is as for `traffic.service`, such as `{ kind = \"uniform\", min = \"2min\", max = \"40min\" }`."),
     key("failures.not_ready", Table, "", "Good messages that fail until they reach an age."),
     key("failures.not_ready.share", Share, "", "Required."),
     key("failures.not_ready.until_age", Duration, "", "Required."),
@@ -41,7 +43,7 @@ pub(super) const KEYS: &[Key] = &[
     key("dependency.collapse", Number, "0", "At 0 it sheds the excess. Above 0, overload destroys its throughput."),
 ];
 
-pub(super) fn read(top: &Section, jobs: &[Job]) -> Read<Failures> {
+pub(super) fn read(top: &Section, jobs: &[Job], files: &Files) -> Read<Failures> {
     let failures = top.table("failures")?;
     let names: Vec<_> = jobs.iter().map(|job| job.name.clone()).collect();
     let job = |name: &str| job_number(&names, name);
@@ -72,7 +74,7 @@ pub(super) fn read(top: &Section, jobs: &[Job]) -> Read<Failures> {
     Ok(Failures {
         outages,
         deploys,
-        random_outages: failures.optional("outages", random_outages)?,
+        random_outages: failures.optional("outages", |table| random_outages(table, files))?,
         not_ready: failures.optional("not_ready", |not_ready| {
             Ok(NotReady {
                 share: not_ready.need("share", parse_share)?,
@@ -92,14 +94,16 @@ pub(super) fn read(top: &Section, jobs: &[Job]) -> Read<Failures> {
     })
 }
 
-fn random_outages(outages: &Section) -> Read<RandomOutages> {
-    let (every, lasts) =
-        (outages.need("every", positive_duration)?, outages.need("lasts", positive_duration)?);
-    match lasts < every {
-        true => Ok(RandomOutages { every, lasts }),
-        false => Err(outages.invalid(
-            "lasts",
-            "it must be shorter than `every`, the time from one start to the next",
-        )),
-    }
+fn random_outages(outages: &Section, files: &Files) -> Read<RandomOutages> {
+    let every = outages.need("every", positive_duration)?;
+    let lasts = match distribution(outages, "lasts", files)? {
+        Some(lengths) => lengths,
+        None => Service::Exponential { mean: outages.need("lasts", positive_duration)? as f64 },
+    };
+    let fault = match lasts.mean() {
+        0.0 => "its mean must be above 0",
+        mean if mean < every as f64 => return Ok(RandomOutages { every, lasts }),
+        _ => "on average it must be shorter than `every`, the time from one start to the next",
+    };
+    Err(outages.invalid("lasts", fault))
 }

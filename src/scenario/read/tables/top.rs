@@ -45,7 +45,7 @@ pub fn read(top: &Section, files: &Files, name: &str) -> Read<Scenario> {
         })?,
         replications: top.need("replications", whole(1..=limits::REPLICATIONS))?,
         queue,
-        failures: failures::read(top, &jobs)?,
+        failures: failures::read(top, &jobs, files)?,
         retry: policy::retry(&top.table("retry")?)?,
         dlq: policy::dlq(top)?,
         handler: policy::handler(&top.table("handler")?)?,

@@ -180,10 +180,18 @@ fn declared_jobs(top: &Section, untyped: &Job, files: &Files) -> Read<Vec<Job>> 
 }
 
 fn service(owner: &Section, files: &Files) -> Read<Option<Service>> {
-    if !owner.given("service").is_some_and(|node| matches!(node.value, Value::Table(_))) {
-        return Ok(owner.get("service", parse_duration)?.map(Service::Fixed));
+    match distribution(owner, "service", files)? {
+        None => Ok(owner.get("service", parse_duration)?.map(Service::Fixed)),
+        lengths => Ok(lengths),
     }
-    let table = owner.table("service")?;
+}
+
+/// The lengths that `key` gives, if it is a table.
+pub(super) fn distribution(owner: &Section, key: &str, files: &Files) -> Read<Option<Service>> {
+    if !owner.given(key).is_some_and(|node| matches!(node.value, Value::Table(_))) {
+        return Ok(None);
+    }
+    let table = owner.table(key)?;
     let ordered = |low: &str, high: &str, parse: fn(&str) -> Result<u64, String>| match (
         table.need(low, parse)?,
         table.need(high, parse)?,

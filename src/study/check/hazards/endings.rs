@@ -83,7 +83,7 @@ pub(super) fn outage(check: &Check) -> Option<Hazard> {
         .map(|outage| outage.lasts)
         .max()
         .filter(|&lasts| seconds(lasts) > survived);
-    let longer = failures.random_outages.map(|outages| (-survived / seconds(outages.lasts)).exp());
+    let longer = failures.random_outages.as_ref().map(|it| it.lasts.share_over(survived * 1e9));
     let random = longer.filter(|&share| share >= LIKELY).map(LongOutages::Random);
     let outages = longest.map(LongOutages::Scripted).or(random)?;
     Some(Hazard::OutageOutlastsRetries { survived, outages })

@@ -1,0 +1,3 @@
+//! The chance that a good message is given up.
+
+mod outages;

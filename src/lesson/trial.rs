@@ -76,7 +76,7 @@ impl Trial {
 
     fn of_job(&self, metric: &Metric, job: &str) -> Option<f64> {
         let job = self.run.scenario.jobs.iter().position(|found| found.name == job)?;
-        Some(self.run.summary.estimate_by(|outcome| metric.of_job(outcome, job))?.mean)
+        Some(self.run.summary.estimate_of_job(metric, job)?.mean)
     }
 
     /// A question that this trial answers.

@@ -83,3 +83,42 @@ impl Latencies {
             .collect()
     }
 }
+
+/// The latencies of several replications together.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct LatencyPool {
+    /// Each latency seen and its weight, in rising order. Whole weights add up exactly, so the
+    /// order in which replications finish does not matter.
+    weights: Vec<(Nanos, f64)>,
+    max: Nanos,
+}
+
+impl LatencyPool {
+    pub fn of(latencies: &Latencies) -> Self {
+        let bins = latencies.histogram.bins().map(|(latency, count)| (latency, count as f64));
+        Self { weights: bins.collect(), max: latencies.max }
+    }
+
+    /// Adds another's messages, each counted `weight` times.
+    pub fn add(&mut self, other: &Self, weight: f64) {
+        self.weights.extend(other.weights.iter().map(|&(latency, own)| (latency, own * weight)));
+        self.weights.sort_by_key(|&(latency, _)| latency);
+        self.weights.dedup_by(|later, kept| {
+            let is_same = later.0 == kept.0;
+            kept.1 += if is_same { later.1 } else { 0.0 };
+            is_same
+        });
+        self.max = self.max.max(other.max);
+    }
+
+    /// By nearest rank, in seconds; `None` if there were no good messages.
+    pub fn percentile(&self, percent: u8) -> Option<f64> {
+        let total: f64 = self.weights.iter().map(|(_, weight)| weight).sum();
+        let mut seen = 0.0;
+        let reaches = |&&(_, weight): &&(Nanos, f64)| {
+            seen += weight;
+            seen * 100.0 >= total * f64::from(percent)
+        };
+        self.weights.iter().find(reaches).map(|&(latency, _)| seconds(latency.min(self.max)))
+    }
+}

@@ -97,6 +97,16 @@ impl Metric {
         (self.name.starts_with("latency_") && self.unit == Seconds) || self == DELAY_ADDED_SECONDS
     }
 
+    /// Whether it counts happenings, so that one replication gives a whole number.
+    pub(crate) fn is_count(&self) -> bool {
+        matches!(self.unit, Messages | Count) && self != RUNS_PER_POISON
+    }
+
+    /// Which percentile of latency it is, if it is one.
+    pub(crate) fn percentile(&self) -> Option<u8> {
+        self.name.strip_suffix("_seconds")?.rsplit_once("_p")?.1.parse().ok()
+    }
+
     /// Whether it takes a second simulation, with no failures.
     pub(crate) fn needs_baseline(&self) -> bool {
         [BASELINE_LATENCY_MEAN_SECONDS, BASELINE_LATENCY_P99_SECONDS, DELAY_ADDED_SECONDS]

@@ -88,6 +88,11 @@ impl Totals {
         Levels { backlog: self.backlog.read(), dlq: self.dlq.read(), dlq_poison }
     }
 
+    /// The latencies so far, by job type.
+    pub fn job_latencies(&self) -> impl ExactSizeIterator<Item = &Latencies> {
+        self.jobs.iter().map(|job| &job.latencies)
+    }
+
     /// The outcome, given the last gauges.
     ///
     /// # Panics

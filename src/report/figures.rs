@@ -11,7 +11,8 @@ use crate::units::{show_number, show_seconds, time_unit};
 pub(super) const NO_DATA: &str = "no data";
 
 /// `163 ± 2 ms`, `3,602 ± 41`, `6.38 ± 0.02%`. The interval has the decimals of the mean, unless
-/// that would round it to nothing; one that is exactly 0 is left out.
+/// that would round it to nothing; one that is exactly 0 is left out. One that is far from even
+/// is given by its ends: `0 (0 to 0.369)`.
 pub(super) fn show_estimate(estimate: Estimate, unit: Unit) -> String {
     let (scale, suffix) = match unit {
         _ if unit.is_time() => {
@@ -26,6 +27,10 @@ pub(super) fn show_estimate(estimate: Estimate, unit: Unit) -> String {
     let Some(half_width) = estimate.half_width.filter(|&half_width| half_width > 0.0) else {
         return format!("{}{suffix}", show_number(mean));
     };
+    if estimate.high() - estimate.low() < 1.5 * half_width {
+        let [low, high] = [estimate.low(), estimate.high()].map(|end| show_number(end / scale));
+        return format!("{}{suffix} ({low} to {high})", show_number(mean));
+    }
     let (half_width, magnitude) = (half_width / scale, |value: f64| value.abs().log10().floor());
     let step = 10_f64
         .powf((magnitude(mean.abs().max(half_width)) - 2.0).min(0.0).min(magnitude(half_width)));
@@ -34,7 +39,7 @@ pub(super) fn show_estimate(estimate: Estimate, unit: Unit) -> String {
 
 /// A single figure in readable units.
 pub(super) fn show_value(value: f64, unit: Unit) -> String {
-    show_estimate(Estimate { mean: value, half_width: None }, unit)
+    show_estimate(Estimate::exact(value), unit)
 }
 
 /// A sum of seconds in the metric's own unit, and in a larger one where that helps:
@@ -72,6 +77,18 @@ pub(super) fn show_standing(judgement: &Judgement) -> String {
         Standing::Met => format!("met, at {figure}"),
         Standing::Missed => format!("missed, at {figure}"),
         Standing::NoData => "missed, as there is no data".into(),
+        Standing::Unproven if judgement.goal.limit == 0.0 && judgement.goal.at_most => format!(
+            "not shown: chance can cause it, so 0 means one message in a million, and {figure} is too little evidence; lengthen `duration`"
+        ),
+        Standing::TooShort(reason) => {
+            format!(
+                "not shown by {figure}, as the run is too short: {}",
+                super::too_short::cause(reason)
+            )
+        }
+        Standing::OneReplication => {
+            format!("not shown: {figure} is from one replication, so it has no interval")
+        }
         Standing::Unproven => format!("not shown: the interval of {figure} crosses the limit"),
         Standing::Unfinished => {
             format!("not shown: {figure} is only a lower bound, as messages are unfinished")
@@ -95,9 +112,8 @@ mod tests {
 
     #[test]
     fn an_interval_is_shown_to_the_precision_of_its_mean() {
-        let show = |mean, half_width, unit| {
-            show_estimate(Estimate { mean, half_width: Some(half_width) }, unit)
-        };
+        let show =
+            |mean, half_width, unit| show_estimate(Estimate::around(mean, Some(half_width)), unit);
         assert_eq!(show(0.163_066, 0.002_34, Unit::Seconds), "163 ± 2 ms");
         assert_eq!(show(0.163_066, 0.000_234, Unit::Seconds), "163 ± 0.2 ms");
         assert_eq!(show(3_602.4, 41.3, Unit::Messages), "3,602 ± 41");

@@ -19,6 +19,7 @@ mod sheet;
 mod story;
 mod sweep;
 mod terminal;
+mod too_short;
 mod tune;
 mod variants;
 

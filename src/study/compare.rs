@@ -122,16 +122,14 @@ fn label(file: Option<&String>, space: &Space, variant: usize) -> String {
 fn gap(mine: &Run, theirs: &Run, metric: &Metric) -> Option<Estimate> {
     let sides = [mine, theirs];
     let exact = sides.map(|run| !run.scenario.is_random());
-    let [a, b] = sides.map(|run| {
-        run.summary.outcomes.iter().map(|outcome| metric.of(outcome)).collect::<Vec<_>>()
-    });
+    let [a, b] = sides.map(|run| run.summary.values(metric));
     if a.len() == b.len() || exact.contains(&true) {
         return difference([&a, &b], exact);
     }
     // Unequal samples cannot all be paired, so their intervals add as independent errors do.
     let (a, b) = (mine.summary.estimate(metric)?, theirs.summary.estimate(metric)?);
     let half_width = a.half_width.zip(b.half_width).map(|(a, b)| a.hypot(b));
-    Some(Estimate { mean: a.mean - b.mean, half_width })
+    Some(Estimate::around(a.mean - b.mean, half_width))
 }
 
 fn unpaired(mine: &Run, theirs: &Run) -> Option<&'static str> {

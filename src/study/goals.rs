@@ -1,6 +1,7 @@
 //! `[goals]`: limits on metrics, and whether a result meets them.
 
 use super::estimate::Estimate;
+pub use super::standing::Standing;
 use super::summary::Summary;
 use crate::measure::{METRICS, Metric, Unit};
 use crate::scenario::{Scenario, ScenarioError, Side};
@@ -18,22 +19,6 @@ pub struct Goal {
     pub limit: f64,
 }
 
-/// How a result stands against a goal.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Standing {
-    /// The whole interval is within the limit.
-    Met,
-    /// The mean is within the limit, but the interval is not.
-    Unproven,
-    /// The figure is within the limit only as a lower bound, since messages are unfinished.
-    Unfinished,
-    /// The metric has no value.
-    NoData,
-    /// The mean is past the limit.
-    Missed,
-}
-
 /// A goal, with the result that it was held against.
 #[derive(Clone, Copy, Debug)]
 pub struct Judgement {
@@ -49,17 +34,7 @@ impl Goal {
     /// Holds a result against the goal.
     pub fn judge(self, summary: &Summary) -> Judgement {
         let estimate = summary.estimate(self.metric);
-        let allows =
-            |value: f64| if self.at_most { value <= self.limit } else { value >= self.limit };
-        let is_lower_bound = self.metric.is_latency()
-            && (!summary.pace().keeps_up() || summary.latency_is_lower_bound());
-        let standing = match estimate {
-            None => Standing::NoData,
-            Some(estimate) if !allows(estimate.mean) => Standing::Missed,
-            Some(_) if self.at_most && is_lower_bound => Standing::Unfinished,
-            Some(estimate) if allows(estimate.low()) && allows(estimate.high()) => Standing::Met,
-            Some(_) => Standing::Unproven,
-        };
+        let standing = summary.standing(self.metric, self.at_most, self.limit);
         Judgement { goal: self, estimate, standing }
     }
 }

@@ -1,6 +1,7 @@
 //! Simulating replications on all threads, with results that do not depend on them.
 
 use std::ops::Range;
+use std::sync::Mutex;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -9,10 +10,9 @@ use rayon::prelude::*;
 use super::check::Check;
 use super::control::Control;
 use super::error::Error;
-use super::outlook;
-use super::summary::Summary;
+use super::summary::{Pools, Summary};
 use crate::engine::{Conditions, Engine, Gauges, Progress};
-use crate::measure::{Latencies, Outcome, Pace, PaceWatch, Recorder};
+use crate::measure::{Latencies, LatencyPool, Outcome, Pace, PaceWatch, Recorder};
 use crate::scenario::{Scenario, ScenarioError};
 use crate::units::{NEVER, Nanos};
 
@@ -22,6 +22,10 @@ pub(super) struct Task<'s> {
     pub scenario: &'s Scenario,
     pub replication: u32,
     pub conditions: Conditions,
+    /// Where its latencies go.
+    pools: &'s Mutex<Pools>,
+    /// Whether those of each job type are pooled too.
+    pools_jobs: bool,
 }
 
 impl Task<'_> {
@@ -81,7 +85,21 @@ impl Task<'_> {
             engine.observer().totals.end_warmup(gauges);
         }
         let (recorder, gauges) = engine.finish();
+        self.pool(recorder.totals.job_latencies());
         Ok(Some((recorder, gauges, pace.finish(gauges))))
+    }
+
+    fn pool<'a>(self, jobs: impl ExactSizeIterator<Item = &'a Latencies>) {
+        let by_job = if self.pools_jobs && jobs.len() > 1 { jobs.len() } else { 0 };
+        let jobs: Vec<_> = jobs.map(LatencyPool::of).collect();
+        let mut pools = self.pools.lock().expect("no task panics while it pools");
+        let pools = match self.conditions {
+            Conditions::AsWritten => &mut pools.as_written,
+            Conditions::NothingFails => &mut pools.baseline,
+        };
+        pools.resize(1 + by_job, LatencyPool::default());
+        jobs.iter().for_each(|job| pools[0].add(job, 1.0));
+        pools[1..].iter_mut().zip(&jobs).for_each(|(pool, job)| pool.add(job, 1.0));
     }
 
     pub fn measure(
@@ -103,35 +121,39 @@ pub fn replicate(
     plans: &[(&Scenario, Range<u32>)],
     control: &Control,
 ) -> Result<Vec<Summary>, Error> {
-    let mut summaries = replicate_by(plans, control, |task, may_postpone| {
+    let measured = replicate_by(plans, control, |task, may_postpone| {
         Ok(task.measure(control, may_postpone)?.map(|(outcome, _)| outcome))
     })?;
-    for ((scenario, _), summary) in plans.iter().zip(&mut summaries) {
-        outlook::revise(&Check::of(scenario), &mut summary.outcomes);
-    }
-    Ok(summaries)
+    let summary = |((scenario, _), (outcomes, pools)): (&(&Scenario, _), _)| {
+        Summary::new(outcomes, pools, &Check::of(scenario))
+    };
+    Ok(plans.iter().zip(measured).map(summary).collect())
 }
 
-/// As [`replicate`], but with each pace as it was measured, and with `simulate` doing each task.
-/// Its flag lets it postpone the task, with `None`.
+/// The outcomes and latencies of each plan, with `simulate` doing each task. Its flag lets it
+/// postpone the task, with `None`.
 pub(super) fn replicate_by(
     plans: &[(&Scenario, Range<u32>)],
     control: &Control,
     simulate: impl Fn(Task, bool) -> Result<Option<Outcome>, Error> + Sync,
-) -> Result<Vec<Summary>, Error> {
+) -> Result<Vec<(Vec<Outcome>, Pools)>, Error> {
     let simulations = |(scenario, replications): &(&Scenario, Range<u32>)| {
         replications.len() * conditions(scenario).len()
     };
     let expected_events =
         plans.iter().map(|plan| simulations(plan) as f64 * plan.0.expected_events()).sum();
     control.plan(plans.iter().map(simulations).sum::<usize>() as u64, expected_events)?;
+    let pools: Vec<Mutex<Pools>> = plans.iter().map(|_| Mutex::default()).collect();
     let mut tasks = Vec::new();
-    for (scenario, replications) in plans {
+    for ((scenario, replications), pools) in plans.iter().zip(&pools) {
         for replication in replications.clone() {
             tasks.extend(conditions(scenario).iter().map(|&conditions| Task {
                 scenario,
                 replication,
                 conditions,
+                pools,
+                // A batch of variants with 200 job types each would take gigabytes.
+                pools_jobs: plans.len() == 1,
             }));
         }
     }
@@ -151,7 +173,7 @@ pub(super) fn replicate_by(
     });
 
     let mut next = || outcomes.next().expect("each task has an outcome");
-    let mut summaries = Vec::new();
+    let mut measured = Vec::new();
     for (scenario, replications) in plans {
         let mut outcomes = Vec::new();
         for _ in replications.clone() {
@@ -163,9 +185,10 @@ pub(super) fn replicate_by(
             }
             outcomes.push(outcome);
         }
-        summaries.push(Summary { outcomes });
+        measured.push(outcomes);
     }
-    Ok(summaries)
+    let pools = pools.into_iter().map(|pools| pools.into_inner().expect("no task panicked"));
+    Ok(measured.into_iter().zip(pools).collect())
 }
 
 /// A scenario in which nothing can fail is its own baseline.

@@ -6,7 +6,6 @@ use super::check::Check;
 use super::control::Control;
 use super::error::Error;
 use super::goals::{self, Judgement};
-use super::outlook;
 use super::replicate::{Task, replicate_by};
 use super::summary::Summary;
 use crate::engine::Conditions;
@@ -64,10 +63,10 @@ pub fn run_with(scenario: &Scenario, control: &Control, taps: Taps) -> Result<Ru
             outcome
         }))
     };
-    let mut summary =
+    let (outcomes, pools) =
         replicate_by(&[(scenario, 0..scenario.replications)], control, simulate)?.remove(0);
     let check = Check::of(scenario);
-    outlook::revise(&check, &mut summary.outcomes);
+    let summary = Summary::new(outcomes, pools, &check);
     let detail = detail.into_inner().expect("the first replication was simulated");
     Ok(Run {
         scenario: scenario.clone(),

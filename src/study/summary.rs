@@ -1,17 +1,38 @@
 //! The replications of one scenario, taken together.
 
+use super::check::Check;
 use super::estimate::Estimate;
-use crate::measure::{Metric, Outcome, Pace};
+use super::evidence::{Evidence, TooShort};
+use super::outlook;
+use crate::measure::metrics::*;
+use crate::measure::{LatencyPool, Outcome, Pace};
 
 /// The outcomes of a scenario's replications, in order. Never empty.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Summary {
     /// One for each replication.
     pub outcomes: Vec<Outcome>,
+    pub(super) pools: Pools,
+    pub(super) evidence: Evidence,
+}
+
+/// The latencies of all the replications together: of every message, and then of each job type.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct Pools {
+    pub as_written: Vec<LatencyPool>,
+    /// Empty where the scenario is its own baseline.
+    pub baseline: Vec<LatencyPool>,
 }
 
 impl Summary {
-    /// The estimate of any figure, over the replications that have it.
+    /// Takes the outcomes with each pace as it was measured.
+    pub(super) fn new(mut outcomes: Vec<Outcome>, pools: Pools, check: &Check) -> Self {
+        outlook::revise(check, &mut outcomes);
+        let summary = Self { outcomes, pools, evidence: Evidence::default() };
+        Self { evidence: Evidence::of(check, summary.outcomes.len(), summary.pace()), ..summary }
+    }
+
+    /// The plain mean of any figure, over the replications that have it.
     pub fn estimate_by(&self, figure: impl Fn(&Outcome) -> Option<f64>) -> Option<Estimate> {
         Estimate::of(self.outcomes.iter().filter_map(figure))
     }
@@ -23,7 +44,45 @@ impl Summary {
     pub fn estimate(&self, metric: impl AsRef<str>) -> Option<Estimate> {
         let name = metric.as_ref();
         let metric = Metric::find(name).unwrap_or_else(|| panic!("no metric is named {name}"));
-        self.estimate_by(|outcome| metric.of(outcome))
+        self.estimate_from(metric, 0, |outcome| metric.of(outcome))
+    }
+
+    /// The same for one job type, where there are several.
+    pub fn estimate_of_job(&self, metric: &Metric, job: usize) -> Option<Estimate> {
+        self.estimate_from(metric, 1 + job, |outcome| metric.of_job(outcome, job))
+    }
+
+    fn estimate_from(
+        &self,
+        metric: &Metric,
+        pool: usize,
+        figure: impl Fn(&Outcome) -> Option<f64>,
+    ) -> Option<Estimate> {
+        let values: Vec<f64> = self.outcomes.iter().filter_map(figure).collect();
+        let mean = Estimate::of(values.iter().copied())?;
+        // A count that every replication sees is common enough for Student's interval.
+        let is_rare = values.len() > 1
+            && values.contains(&0.0)
+            && metric.is_count()
+            && (mean.mean > 0.0 || self.evidence.may_occur(metric));
+        let estimate = match self.pooled(metric, pool) {
+            Some(pooled) => Estimate::of_percentile(pooled, &values),
+            None if is_rare => mean.as_rare_count(values.len()),
+            None => mean,
+        };
+        Some(match metric.unit {
+            _ if [DELAY_ADDED_SECONDS, DLQ_GROWTH_PER_HOUR].contains(&metric) => estimate,
+            Unit::Share => estimate.within(0.0, 1.0),
+            _ => estimate.within(0.0, f64::INFINITY),
+        })
+    }
+
+    /// A percentile of all the replications together; `None` for any other metric.
+    fn pooled(&self, metric: &Metric, pool: usize) -> Option<f64> {
+        let Pools { as_written, baseline } = &self.pools;
+        let pools =
+            if metric.needs_baseline() && !baseline.is_empty() { baseline } else { as_written };
+        pools.get(pool)?.percentile(metric.percentile()?)
     }
 
     /// The mean of a metric, as for [`estimate`](Self::estimate).
@@ -31,10 +90,18 @@ impl Summary {
         self.estimate(metric).map(|estimate| estimate.mean)
     }
 
+    /// A metric in each replication, to pair with another scenario's. Those of a percentile are
+    /// moved together, so that their mean is the pooled value.
+    pub fn values(&self, metric: &Metric) -> Vec<Option<f64>> {
+        let own = self.estimate_by(|outcome| metric.of(outcome));
+        let shift = self.pooled(metric, 0).zip(own).map_or(0.0, |(pooled, own)| pooled - own.mean);
+        self.outcomes.iter().map(|outcome| Some(metric.of(outcome)? + shift)).collect()
+    }
+
     /// How much higher a metric is here than in `other`, from the paired replications.
     pub fn difference(&self, other: &Self, metric: &Metric) -> Option<Estimate> {
-        let pairs = self.outcomes.iter().zip(&other.outcomes);
-        Estimate::of(pairs.filter_map(|(mine, theirs)| Some(metric.of(mine)? - metric.of(theirs)?)))
+        let pairs = self.values(metric).into_iter().zip(other.values(metric));
+        Estimate::of(pairs.filter_map(|(mine, theirs)| Some(mine? - theirs?)))
     }
 
     /// The pace of the middle replication, or the worse of the middle two.
@@ -49,5 +116,10 @@ impl Summary {
         let bounded =
             |outcome: &&Outcome| outcome.all.latency.is_some_and(|latency| latency.is_lower_bound);
         2 * self.outcomes.iter().filter(bounded).count() >= self.outcomes.len()
+    }
+
+    /// The ways in which the simulation is too short to show the long run.
+    pub fn too_short(&self) -> &[TooShort] {
+        &self.evidence.too_short
     }
 }

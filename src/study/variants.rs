@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::control::Control;
 use super::error::Error;
 use super::estimate::Estimate;
+use super::evidence::TooShort;
 use super::replicate::{conditions, replicate};
 use super::summary::Summary;
 use crate::measure::{METRICS, Pace};
@@ -22,6 +23,8 @@ pub struct Digest {
     pub pace: Pace,
     /// Whether unfinished messages make the latency too low.
     pub latency_is_lower_bound: bool,
+    /// The ways in which the simulation is too short to show the long run.
+    pub too_short: Vec<TooShort>,
     /// How many replications are behind the figures.
     pub replications: usize,
 }
@@ -34,6 +37,7 @@ impl Digest {
             estimates: METRICS.iter().map(|metric| summary.estimate(metric)).collect(),
             pace,
             latency_is_lower_bound: summary.latency_is_lower_bound() || !pace.keeps_up(),
+            too_short: summary.too_short().to_vec(),
             replications: summary.outcomes.len(),
         }
     }
@@ -108,7 +112,7 @@ pub(super) fn difference(
     let estimate =
         Estimate::of((0..pairs).filter_map(|pair| Some(at(mine, pair)? - at(theirs, pair)?)))?;
     Some(match exact {
-        [true, true] => Estimate { half_width: Some(0.0), ..estimate },
+        [true, true] => Estimate::around(estimate.mean, Some(0.0)),
         _ => estimate,
     })
 }

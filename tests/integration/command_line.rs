@@ -213,7 +213,7 @@ fn a_missed_goal_exits_1_and_is_named() {
 #[test]
 fn a_goal_is_not_met_by_a_lucky_mean_or_a_lower_bound() {
     use retrysim::study::goals::Standing;
-    let short = ["duration=1min", "baseline=false"];
+    let short = ["duration=2min", "baseline=false"];
     let waste = run(&bundled("orders", &short)).summary.estimate("wasted_worker_seconds").unwrap();
     let goal = format!("goals.wasted_worker_seconds.at_most={}", (waste.mean + waste.high()) / 2.0);
     assert_eq!(

@@ -8,6 +8,7 @@ mod diagnostics;
 mod editor;
 mod generated;
 mod guides;
+mod intervals;
 mod lessons;
 mod life_cycle;
 mod measures;

@@ -13,7 +13,7 @@ fn value(outcome: &Outcome, metric: &str) -> f64 {
 /// errors, and that this is tight enough to mean something.
 #[track_caller]
 fn assert_agrees(run: &Run, truth: f64, precision: f64, figure: impl Fn(&Outcome) -> f64) {
-    let Estimate { mean, half_width } =
+    let Estimate { mean, half_width, .. } =
         run.summary.estimate_by(|outcome| Some(figure(outcome))).unwrap();
     let tolerance = 2.0 * half_width.unwrap();
     assert!((mean - truth).abs() <= tolerance, "{mean} ± {tolerance} misses {truth}");

@@ -103,7 +103,7 @@ fn cost_of_order(comparison: &Comparison) -> Vec<String> {
 fn changes(comparison: &Comparison, contrast: &Contrast, figures: &[Figure]) -> String {
     let change = |&figure: &Figure| {
         let difference = contrast.difference(figure.metric).filter(|&gap| is_clear(gap))?;
-        let size = Estimate { mean: difference.mean.abs(), ..difference };
+        let size = difference.scaled(difference.mean.signum());
         let is_higher = difference.mean > 0.0;
         let at_least = match bounds(comparison, contrast, figure) {
             [false, false] => "",

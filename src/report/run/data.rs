@@ -8,7 +8,7 @@ use super::verdict::by_cause;
 use crate::engine::Cause;
 use crate::measure::{Bucket, METRICS, Metric, Tally};
 use crate::report::json::{goal_json, metrics_json, pace_name, parts};
-use crate::report::{File, describe, names, sheet};
+use crate::report::{File, describe, names, sheet, too_short};
 use crate::study::{Estimate, Run};
 use crate::units::seconds;
 
@@ -34,7 +34,7 @@ fn job_estimates(
     job: usize,
 ) -> impl Iterator<Item = (&'static Metric, Option<Estimate>)> {
     (METRICS.iter().filter(|metric| metric.splits_by_job()))
-        .map(move |metric| (metric, run.summary.estimate_by(|outcome| metric.of_job(outcome, job))))
+        .map(move |metric| (metric, run.summary.estimate_of_job(metric, job)))
 }
 
 fn jobs(run: &Run) -> File {
@@ -89,6 +89,7 @@ pub(super) fn json(run: &Run, verdict: &[String]) -> Value {
         "keeps_up": summary.pace().keeps_up(),
         "pace": pace_name(summary.pace()),
         "latency_is_lower_bound": summary.latency_is_lower_bound(),
+        "too_short": summary.too_short().iter().map(|&it| too_short::name(it)).collect::<Value>(),
         "policy": describe::policy(scenario),
         "assumptions": describe::assumptions(scenario),
         "unused": scenario.notes.unused.iter().map(|(key, _)| key).collect::<Vec<_>>(),

@@ -76,10 +76,7 @@ fn by_job(run: &Run) -> Block {
     ];
     let row = |(job, name): (usize, &str)| {
         let cells = COLUMNS.iter().map(|(_, metric)| {
-            let mean = run
-                .summary
-                .estimate_by(|outcome| metric.of_job(outcome, job))
-                .map(|estimate| estimate.mean);
+            let mean = run.summary.estimate_of_job(metric, job).map(|estimate| estimate.mean);
             mean.map_or(NO_DATA.into(), |mean| super::figures::show_value(mean, metric.unit))
         });
         std::iter::once(name.into()).chain(cells).collect()

@@ -6,7 +6,7 @@ use crate::engine::Cause;
 use crate::measure::metrics::*;
 use crate::measure::{Pace, Tally};
 use crate::report::figures::{listed, show_goal, show_standing};
-use crate::report::{hazards, names};
+use crate::report::{hazards, names, too_short};
 use crate::scenario::{Exhausted, Ordering, Outage};
 use crate::study::check::Check;
 use crate::study::check::hazards::Hazard;
@@ -23,6 +23,7 @@ pub(super) fn sentences(run: &Run) -> Vec<String> {
         })
         .collect();
     sentences.push(pace(run, &run.check));
+    sentences.extend(too_short::warnings(run.summary.too_short()));
     sentences.extend(
         [
             poison_cost(run),

@@ -56,8 +56,16 @@ impl Trial {
     pub fn new(scenario: &Scenario) -> Self {
         let check = Check::of(scenario);
         Self {
-            as_written: Summary { outcomes: Vec::new() },
-            followed: Summary { outcomes: Vec::new() },
+            as_written: Summary {
+                outcomes: Vec::new(),
+                pools: Default::default(),
+                evidence: Default::default(),
+            },
+            followed: Summary {
+                outcomes: Vec::new(),
+                pools: Default::default(),
+                evidence: Default::default(),
+            },
             needs: if scenario.is_random() { scenario.replications.max(FEWEST) } else { 1 },
             cap: scenario.retry.max_attempts,
             never_settles: false,

@@ -69,7 +69,7 @@ use PrintedIn::*;
 pub(super) const COMPLETED: Reading =
     Reading::count(metrics::COMPLETED, Line("Messages"), "_ completed");
 pub(super) const WASTED: Reading =
-    Reading::count(metrics::WASTED_WORKER_SECONDS, Line("Wasted time"), "_ worker-seconds");
+    Reading::count(metrics::WASTED_WORKER_SECONDS, Line("Wasted time"), "_ worker-second(s)");
 pub(super) const WASTED_SHARE: Reading =
     Reading::count(metrics::WASTED_SHARE, Line("Wasted time"), "_ of the fleet")
         .shown_by(show_share);
@@ -77,7 +77,7 @@ pub(super) const BLOCKED_MESSAGES: Reading =
     Reading::count(metrics::HOL_BLOCKED_MESSAGES, Line("Head-of-line"), "over _ message(s)")
         .absent_at_zero();
 pub(super) const DELAY_ADDED: Reading =
-    Reading::count(metrics::DELAY_ADDED_SECONDS, Line("Delay added"), "_ message-seconds");
+    Reading::count(metrics::DELAY_ADDED_SECONDS, Line("Delay added"), "_ message-second(s)");
 pub(super) const GOOD_DEAD_LETTERS: Reading =
     Reading::count(metrics::DEAD_LETTERED_GOOD, Line("DLQ growth"), "_ good entered")
         .absent_at_zero();

@@ -21,6 +21,7 @@ pub struct Tally {
     pub(crate) unfinished_poison: u64,
     pub(crate) never_ran: u64,
     pub(crate) attempts: u64,
+    pub(crate) failed_attempts: BTreeMap<Cause, u64>,
     pub(crate) runs: u64,
     pub(crate) poison_runs: u64,
     /// By [`Use`]. Idle time belongs to no message.
@@ -57,6 +58,7 @@ impl Tally {
         self.time.iter_mut().zip(other.time).for_each(|(total, time)| *total += time);
         self.lost.iter_mut().zip(other.lost).for_each(|(total, lost)| *total += lost);
         for (totals, counts) in [
+            (&mut self.failed_attempts, &other.failed_attempts),
             (&mut self.good_dead_letters, &other.good_dead_letters),
             (&mut self.good_losses, &other.good_losses),
         ] {

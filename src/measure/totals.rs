@@ -202,6 +202,13 @@ impl Totals {
         }
     }
 
+    fn fail_attempt(&mut self, message: MessageInfo, cause: Cause) {
+        *self.tally(message).failed_attempts.entry(cause).or_default() += 1;
+        if self.has_ordered_batches {
+            self.order.on_pending(message);
+        }
+    }
+
     /// A message left the backlog without completing. True if it had been replayed.
     fn give_up(&mut self, now: Nanos, message: MessageInfo, may_return: bool) -> bool {
         self.backlog.fall();
@@ -320,9 +327,7 @@ impl Observer for Totals {
             Event::Completed { message, has_failed } => self.complete(now, message, has_failed),
             Event::WasBlocked { message, .. } => self.tally(message).blocked_messages += 1,
             Event::LeftLane { message } => self.order.on_pending(message),
-            Event::AttemptFailed { message, .. } if self.has_ordered_batches => {
-                self.order.on_pending(message)
-            }
+            Event::AttemptFailed { message, cause } => self.fail_attempt(message, cause),
             Event::DeadLettered { message, cause, expired, .. } => {
                 self.dead_letter(now, message, cause, expired)
             }
@@ -332,7 +337,6 @@ impl Observer for Totals {
             Event::Crashed { message, .. } => self.tally(message).crashes += 1,
             Event::Unfinished { message, runs } => self.leave_unfinished(now, message, runs),
             Event::RunEnded { .. }
-            | Event::AttemptFailed { .. }
             | Event::WaitStarted { .. }
             | Event::LeaseEnded { .. }
             | Event::Returned { .. }

@@ -45,7 +45,10 @@ pub(super) fn show_value(value: f64, unit: Unit) -> String {
 /// A sum of seconds in the metric's own unit, and in a larger one where that helps:
 /// `6,200 worker-seconds (103 min)`.
 pub(super) fn show_total(estimate: Estimate, unit: Unit) -> String {
-    let total = format!("{} {}", show_estimate(estimate, Unit::Count), unit.name());
+    let total = match show_estimate(estimate, Unit::Count) {
+        one if one == "1" => format!("1 {}", unit.name().trim_end_matches('s')),
+        figure => format!("{figure} {}", unit.name()),
+    };
     match estimate.mean.abs() >= 600.0 {
         true => format!("{total} ({})", show_seconds(estimate.mean)),
         false => total,
@@ -94,6 +97,12 @@ pub(super) fn show_standing(judgement: &Judgement) -> String {
             format!("not shown: {figure} is only a lower bound, as messages are unfinished")
         }
     }
+}
+
+/// A clause as the start of a sentence.
+pub(super) fn capitalized(clause: &str) -> String {
+    let mut letters = clause.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
 /// `a`, `a and b`, `a, b and c`.

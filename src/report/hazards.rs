@@ -2,11 +2,12 @@
 
 use serde_json::Value;
 
-use super::figures::{listed, show_bounded, show_finite_seconds};
+use super::figures::{capitalized, listed, show_bounded, show_finite_seconds};
 use super::json::settings_json;
 use super::names;
+use super::verdict::{FIX, Rank, Verdict};
 use crate::scenario::{BatchFailure, DlqLane, Exhausted, Ordering};
-use crate::study::check::fixes::{self, Advice, Change, Fix, Remedy};
+use crate::study::check::fixes::{self, Advice, Change, Fix, Remedy, Strain};
 use crate::study::check::hazards::{Hazard, LongOutages, Work};
 use crate::study::check::{Check, Severity};
 use crate::units::{show_count, show_duration, show_rate, show_seconds, show_share};
@@ -35,27 +36,43 @@ impl Finding {
         };
         line.replace('`', "")
     }
+
+    /// Adds its cause and its fix to a verdict.
+    pub fn tell(&self, verdict: &mut Verdict) {
+        let kind = if self.severity == Severity::Warning { "Warning" } else { "Hazard" };
+        verdict.say(Rank::Fix, format!("{kind} ({}): {}", self.code, self.cause));
+        verdict.say(Rank::Fix, format!("{FIX}{}", self.fix));
+    }
 }
 
 /// The hazards of a check. Their fixes are tried out here, so call it once for a report.
 pub(super) fn findings(check: &Check) -> Vec<Finding> {
-    let finding = |hazard: &Hazard| {
-        let fixes = fixes::of(check, hazard);
-        let choices = fixes.iter().map(fix).collect::<Vec<_>>().join(", or ");
-        let changes = fixes.iter().filter_map(|fix| match fix {
-            Fix::Change(change) => Some(settings_json(change.settings.clone())),
-            Fix::Advice(_) => None,
-        });
-        Finding {
-            code: hazard.code(),
-            severity: hazard.severity(),
-            accepted: check.accepted(hazard).map(String::from),
-            cause: cause(hazard, check),
-            fix: format!("{}{}.", choices[..1].to_uppercase(), &choices[1..]),
-            changes: changes.collect(),
-        }
-    };
-    check.hazards.iter().map(finding).collect()
+    check.hazards.iter().map(|hazard| finding(check, hazard)).collect()
+}
+
+pub(super) fn finding(check: &Check, hazard: &Hazard) -> Finding {
+    let fixes = fixes::of(check, hazard);
+    let changes = fixes.iter().filter_map(|fix| match fix {
+        Fix::Change(change) => Some(settings_json(change.settings.clone())),
+        Fix::Advice(_) => None,
+    });
+    Finding {
+        code: hazard.code(),
+        severity: hazard.severity(),
+        accepted: check.accepted(hazard).map(String::from),
+        cause: cause(hazard, check),
+        fix: capitalized(&choices(&fixes)) + ".",
+        changes: changes.collect(),
+    }
+}
+
+/// What eases a cost that was measured, as a clause, if anything does.
+pub(super) fn easing(check: &Check, strain: Strain) -> Option<String> {
+    Some(choices(&fixes::easing(check, strain))).filter(|choices| !choices.is_empty())
+}
+
+fn choices(fixes: &[Fix]) -> String {
+    fixes.iter().map(fix).collect::<Vec<_>>().join(", or ")
 }
 
 /// `2 hazards: overload and retry-storm`, unless there are none.
@@ -212,6 +229,7 @@ fn show_remedy(remedy: Remedy) -> &'static str {
         Remedy::ReportFailures => "report which items failed",
         Remedy::Bisect => "halve a failed batch",
         Remedy::KeepIds => "replay under the same ids",
+        Remedy::OneLayer => "retry in one layer only",
     }
 }
 
@@ -220,7 +238,8 @@ fn show_advice(advice: Advice) -> String {
         Advice::Use(product) => return format!("use {product}"),
         Advice::RecognizePoison => "have the handler recognize poison, and give it up at once",
         Advice::DoNotCrash => "make the handler fail without crashing",
-        Advice::Replay => "plan a [[replay]]",
+        Advice::Replay => "plan a `[[replay]]`",
+        Advice::ReplaySooner => "replay sooner",
         Advice::SpreadLanes => "spread the traffic over more lanes, as more workers will not help",
         Advice::EaseDependency => "raise the dependency's capacity, or send it less",
         Advice::FasterHandler => "make the handler faster",

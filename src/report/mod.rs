@@ -22,6 +22,7 @@ mod terminal;
 mod too_short;
 mod tune;
 mod variants;
+mod verdict;
 
 pub use check::of_check;
 pub use compare::of_comparison;

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::data::{Files, read_text};
 use super::model::{Origin, Scenario, Text, limits};
-use super::presets;
 use super::read::{self, Node, Purpose, ScenarioError};
+use super::{extends, presets};
 
 /// A parsed scenario file. Override keys with [`set`](Self::set), then [`check`](Self::check) it.
 #[derive(Clone, Debug)]
@@ -22,8 +22,6 @@ pub struct Draft {
 pub struct Outline {
     pub(crate) scenario: Scenario,
     pub(crate) has_workers: bool,
-    /// What it was read from, on which fixes are tried. `None` if it was made from a [`Scenario`].
-    pub(crate) draft: Option<Draft>,
 }
 
 impl Draft {
@@ -31,7 +29,14 @@ impl Draft {
     pub fn load(path: impl AsRef<Path>) -> Result<Self, ScenarioError> {
         let path = path.as_ref();
         let text = read_text(path, limits::SCENARIO_BYTES).map_err(ScenarioError::new)?;
-        Ok(Self { files: Files::beside(path), ..Self::parse(&path.to_string_lossy(), &text)? })
+        Self { files: Files::beside(path), ..Self::parse(&path.to_string_lossy(), &text)? }
+            .inherit()
+    }
+
+    /// Takes in the files that it extends.
+    fn inherit(self) -> Result<Self, ScenarioError> {
+        let parse = |name: &str, text: &str| Self::parse(name, text).map(|draft| draft.root);
+        Ok(Self { root: extends::resolve(self.root, &self.files, parse)?, ..self })
     }
 
     /// Parses a scenario given as text, which may not name any file. Errors call it `file_name`.
@@ -101,12 +106,19 @@ impl Draft {
 
     /// Checks everything, and reads the files that the scenario names.
     pub fn check(&self) -> Result<Scenario, ScenarioError> {
-        self.read(Purpose::Simulate).map(|outline| outline.scenario)
+        self.read_and_keep(Purpose::Simulate).map(|outline| outline.scenario)
     }
 
     /// Checks what is there, requiring only the retry settings.
     pub fn outline(&self) -> Result<Outline, ScenarioError> {
-        Ok(Outline { draft: Some(self.clone()), ..self.read(Purpose::Outline)? })
+        self.read_and_keep(Purpose::Outline)
+    }
+
+    fn read_and_keep(&self, purpose: Purpose) -> Result<Outline, ScenarioError> {
+        extends::refuse_unresolved(&self.root)?;
+        let mut outline = self.read(purpose)?;
+        outline.scenario.notes.draft = Some(Arc::new(self.clone()));
+        Ok(outline)
     }
 
     fn read(&self, purpose: Purpose) -> Result<Outline, ScenarioError> {
@@ -131,7 +143,7 @@ impl Draft {
     /// Reads a tree of ordinary keys.
     fn read_keys(&self, root: &Node, purpose: Purpose) -> Result<Outline, ScenarioError> {
         let scenario = read::scenario(root, &self.name, &self.files, purpose)?;
-        Ok(Outline { scenario, has_workers: root.get("queue.workers").is_some(), draft: None })
+        Ok(Outline { scenario, has_workers: root.get("queue.workers").is_some() })
     }
 }
 
@@ -144,6 +156,11 @@ impl presets::Preset {
 }
 
 impl Scenario {
+    /// What it was read from, on which fixes are tried.
+    pub(crate) fn draft(&self) -> Option<&Draft> {
+        self.notes.draft.as_ref()?.downcast_ref()
+    }
+
     /// Reads and checks a scenario file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, ScenarioError> {
         Draft::load(path)?.check()

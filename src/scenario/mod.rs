@@ -3,6 +3,7 @@
 
 pub mod data;
 mod draft;
+mod extends;
 mod model;
 pub mod presets;
 mod read;

@@ -26,7 +26,7 @@ fn a_load_that_leaves_out_shed_batch_mates_does_not_overrule_the_run() {
         let run = run(&draft(text, more));
         assert_eq!(run.summary.pace(), Pace::KeepsUp);
         assert!(mean(&run, "backlog_peak") <= 65.0, "the peak of 200 h");
-        assert!(verdict(&run).starts_with("The backlog does not grow, but the queue gives up on"));
+        assert!(verdict(&run).contains("The backlog does not grow, with"));
         let check = check(&draft(text, more));
         assert!(check.json["keeps_up"].is_null());
         assert_says(&check, "leaves out the effect of `queue.batch`: only `run` can tell");

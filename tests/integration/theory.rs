@@ -228,10 +228,7 @@ fn a_run_shorter_than_the_retries_is_judged_by_its_load() {
         }
     }
     let rare = run(&draft(text, &["retry.max_attempts=unlimited", "failures.poison_rate=0.01%"]));
-    assert!(
-        verdict(&rare).contains("grows without bound")
-            && verdict(&rare).contains("check command explains")
-    );
+    assert!(verdict(&rare).contains("grows without bound") && verdict(&rare).contains("Fix: "));
 }
 
 #[test]

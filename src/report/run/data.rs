@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value, json};
 
-use super::verdict::by_cause;
+use super::means::by_cause;
 use crate::engine::Cause;
 use crate::measure::{Bucket, METRICS, Metric, Tally};
 use crate::report::json::{goal_json, metrics_json, pace_name, parts};

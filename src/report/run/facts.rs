@@ -1,6 +1,8 @@
 //! The headline figures of a run.
 
-use super::verdict::mean;
+use super::means::mean;
+use super::verdict::{is_held, obstacles};
+use crate::measure::Pace;
 use crate::measure::metrics::*;
 use crate::report::figures::{show_estimate, show_total};
 use crate::scenario::Ordering;
@@ -50,14 +52,20 @@ fn waste(run: &Run) -> Option<String> {
 
 fn blocking(run: &Run) -> Option<String> {
     let blocked = run.summary.estimate(HOL_BLOCKED_SECONDS)?;
-    Some(match run.scenario.queue.ordering {
-        Ordering::Concurrent => "no blocking: without order, failures cost capacity instead".into(),
-        _ if blocked.mean == 0.0 => "no blocking".into(),
-        _ => format!(
-            "{} blocked, over {}",
+    Some(match (run.scenario.queue.ordering, obstacles(run).first()) {
+        _ if blocked.mean > 0.0 => format!(
+            "{} blocked, over {}{}",
             show_total(blocked, Unit::MessageSeconds),
-            show_count(mean(run, HOL_BLOCKED_MESSAGES), "message")
+            show_count(mean(run, HOL_BLOCKED_MESSAGES), "message"),
+            if is_held(run) { ", mostly behind a dead letter" } else { "" }
         ),
+        (_, Some((_, reason))) => {
+            format!("none behind a failing message, but messages wait because {reason}")
+        }
+        (Ordering::Concurrent, _) => {
+            "no blocking: without order, failures cost capacity instead".into()
+        }
+        _ => "no blocking".into(),
     })
 }
 
@@ -70,13 +78,20 @@ fn delay(run: &Run) -> Option<String> {
         return (!run.scenario.baseline).then(|| "not measured, as baseline = false".into());
     };
     let baseline = show_seconds(mean(run, BASELINE_LATENCY_MEAN_SECONDS));
-    let (at_least, total) =
-        (if added.mean > 0.0 { bound(run) } else { "" }, show_total(added, Unit::MessageSeconds));
-    let leaves_some_out =
-        added.mean < 0.0 && mean(run, DEAD_LETTERED_GOOD) + mean(run, LOST_GOOD) > 0.0;
-    let caveat =
-        if leaves_some_out { ", leaving out the good messages that were given up" } else { "" };
-    Some(format!("{at_least}{total}{caveat}; with no failures, mean latency is {baseline}"))
+    let added = match added.mean {
+        0.0 => show_total(added, Unit::MessageSeconds),
+        0.0.. => format!("{}{}", bound(run), show_total(added, Unit::MessageSeconds)),
+        _ => format!("none{}", why_no_delay(run)),
+    };
+    Some(format!("{added}; with no failures, mean latency is {baseline}"))
+}
+
+/// Why the messages that count in the latency were sooner than in the baseline, and not later.
+fn why_no_delay(run: &Run) -> &'static str {
+    match mean(run, DEAD_LETTERED_GOOD) + mean(run, LOST_GOOD) > 0.0 {
+        true => " to the messages that complete, since those given up make room",
+        false => " on average, since others pass those that fail",
+    }
 }
 
 fn dlq(run: &Run) -> Option<String> {
@@ -114,13 +129,24 @@ fn latency(run: &Run) -> Option<String> {
             show_count(mean(run, LATENCY_CENSORED), "unfinished message")
         ),
     };
+    let grows = !run.summary.pace().keeps_up() && run.summary.pace() != Pace::Expiring;
+    let censored =
+        censored + if grows { "; it grows for as long as the queue is behind" } else { "" };
     Some(format!("mean {at_least}{average}, median {at_least}{p50}, p99 {at_least}{p99}{censored}"))
 }
 
 fn order(run: &Run) -> Option<String> {
     let (gaps, reordered) = (mean(run, ORDER_GAPS), mean(run, OUT_OF_ORDER));
     (gaps + reordered > 0.0).then(|| {
-        format!("{}, {} out of order", show_count(gaps, "gap"), show_count(reordered, "message"))
+        let within = match run.scenario.queue.ordering {
+            Ordering::Strict => "",
+            _ => ", counted within each key",
+        };
+        format!(
+            "{}, {} out of order{within}",
+            show_count(gaps, "gap"),
+            show_count(reordered, "message")
+        )
     })
 }
 

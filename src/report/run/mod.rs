@@ -3,6 +3,7 @@
 pub(super) mod charts;
 pub(super) mod data;
 mod facts;
+mod means;
 mod theory;
 mod timeline;
 mod verdict;

@@ -1,5 +1,8 @@
 //! How a scenario was written and understood. Nothing here changes a simulation.
 
+use std::any::Any;
+use std::sync::Arc;
+
 use crate::units::Nanos;
 
 #[derive(Clone, Debug, Default)]
@@ -14,6 +17,8 @@ pub(crate) struct Notes {
     pub accepted: Vec<(String, String)>,
     /// The preset, if the scenario has one.
     pub broker: Option<Broker>,
+    /// The `Draft` that it was read from, whose type this layer does not know.
+    pub draft: Option<Arc<dyn Any + Send + Sync>>,
 }
 
 /// A preset, as one scenario set it.

@@ -87,8 +87,8 @@ pub fn check(outline: &Outline) -> Check {
 }
 
 impl Check {
-    /// What [`check`] finds in a scenario that can be simulated. With no draft, it can try no fixes.
+    /// What [`check`] finds in a scenario that can be simulated.
     pub(crate) fn of(scenario: &Scenario) -> Self {
-        check(&Outline { scenario: scenario.clone(), has_workers: true, draft: None })
+        check(&Outline { scenario: scenario.clone(), has_workers: true })
     }
 }

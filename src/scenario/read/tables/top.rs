@@ -17,6 +17,7 @@ pub const KEYS: Keys =
 #[rustfmt::skip]
 const TOP: &[Key] = &[
     key("title", Kind::Text, "", "Heads the report. The default is the file's name."),
+    key("extends", Kind::Text, "", "Another scenario file, from which this one [takes what it does not say](#extending-a-scenario)."),
     key("duration", Duration, "", "Simulated time. Finite traffic may leave it out: the simulation then ends when every message is resolved, no worker is busy and no replay or scaling remains."),
     key("warmup", Duration, "0", "Leading time that the statistics leave out."),
     key("baseline", Flag, "true", "Also simulate the same traffic with no failures, to show what they added."),

@@ -45,6 +45,7 @@ pub(crate) enum Remedy {
     ReportFailures,
     Bisect,
     KeepIds,
+    OneLayer,
 }
 
 /// A fix that is no setting, and so cannot be tried.
@@ -55,6 +56,7 @@ pub(crate) enum Advice {
     RecognizePoison,
     DoNotCrash,
     Replay,
+    ReplaySooner,
     SpreadLanes,
     EaseDependency,
     FasterHandler,

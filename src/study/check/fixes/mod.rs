@@ -1,6 +1,7 @@
 //! The fixes of a hazard. Each change is proposed in ordinary keys, put into the system's own
 //! settings, and offered only if the scenario then reads and no longer has the hazard.
 
+mod easing;
 mod fix;
 mod proposals;
 mod values;
@@ -10,6 +11,7 @@ use super::load::Load;
 use super::{Check, check};
 use crate::scenario::Draft;
 use crate::units::seconds;
+pub(crate) use easing::{Strain, easing};
 pub(crate) use fix::{Advice, Change, Fix, Remedy};
 use proposals::Proposal;
 use values::Edits;
@@ -22,7 +24,7 @@ const JITTER_MARGIN: f64 = 4.0;
 
 /// The fixes, best first. Never empty. It checks up to a hundred variants of the scenario.
 pub(crate) fn of(check: &Check, hazard: &Hazard) -> Vec<Fix> {
-    let changes = check.outline.draft.as_ref().map_or(Vec::new(), |draft| {
+    let changes = check.scenario().draft().map_or(Vec::new(), |draft| {
         let trial = Trial { before: check, hazard, draft, can_run: draft.check().is_ok() };
         let proposals = proposals::changes(check, hazard);
         proposals.into_iter().filter_map(|proposal| trial.best(proposal)).collect()

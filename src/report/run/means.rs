@@ -1,0 +1,35 @@
+//! Means over the replications of a run.
+
+use std::collections::BTreeMap;
+
+use crate::engine::Cause;
+use crate::measure::{Metric, Tally};
+use crate::study::Run;
+
+/// The mean of a metric, with no data as 0.
+pub(super) fn mean(run: &Run, metric: &Metric) -> f64 {
+    run.summary.mean(metric).unwrap_or(0.0)
+}
+
+/// The same for one job type.
+pub(super) fn mean_of_job(run: &Run, metric: &Metric, job: usize) -> f64 {
+    let estimate = run.summary.estimate_of_job(metric, job);
+    estimate.map_or(0.0, |estimate| estimate.mean)
+}
+
+/// The mean count of each cause, largest first.
+pub(super) fn by_cause(
+    run: &Run,
+    counts: fn(&Tally) -> &BTreeMap<Cause, u64>,
+) -> Vec<(Cause, f64)> {
+    let mut totals = BTreeMap::<Cause, u64>::new();
+    for (cause, count) in run.summary.outcomes.iter().flat_map(|outcome| counts(&outcome.all)) {
+        *totals.entry(*cause).or_default() += count;
+    }
+    let mut means: Vec<_> = totals
+        .into_iter()
+        .map(|(cause, total)| (cause, total as f64 / run.summary.outcomes.len() as f64))
+        .collect();
+    means.sort_by(|a, b| b.1.total_cmp(&a.1));
+    means
+}

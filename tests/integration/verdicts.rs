@@ -1,0 +1,127 @@
+//! A verdict leads with the worst harm and its cause, and carries a fix that can be followed.
+
+use retrysim::report::{self, Report};
+
+use crate::support::*;
+
+fn reported(name: &str, overrides: &[&str]) -> Report {
+    report::of_run(&run(&bundled(name, &[&["replications=1"], overrides].concat())))
+}
+
+#[track_caller]
+fn assert_leads_with(report: &Report, phrases: &[&str]) {
+    for phrase in phrases {
+        assert!(report.verdict[0].contains(phrase), "`{phrase}` in {:#?}", report.verdict);
+    }
+}
+
+fn fixes(report: &Report) -> String {
+    report.verdict.iter().filter(|line| line.starts_with("Fix: ")).cloned().collect()
+}
+
+#[test]
+fn a_bad_deploy_leads_with_its_job_type_and_counts_the_delay() {
+    let run = run(&bundled("bad-deploy", &["replications=1"]));
+    let report = report::of_run(&run);
+    assert_leads_with(&report, &["The deploy at 10 min poisons", "invoice messages", "min late"]);
+    // 8.4 a second for 10 min wait 15 min at first, and a replay at 10/s gains about 80 s on them.
+    let expected = 5_040.0 * (900.0 - 40.0);
+    assert!((mean(&run, "delay_added_seconds") / expected - 1.0).abs() < 0.05);
+    let p99 = report.json["jobs"]["invoice"]["latency_p99_seconds"]["mean"].as_f64().unwrap();
+    assert!((p99 - 900.0).abs() < 30.0, "{p99}");
+    let stranded = reported("bad-deploy", &["replay=[]", "traffic.rate=60/min"]);
+    assert_leads_with(&stranded, &["none has completed"]);
+    assert!(fixes(&stranded).contains("Replay the dead letters after the fix at 20 min"));
+}
+
+#[test]
+fn the_first_line_is_the_worst_harm_with_its_cause() {
+    let cases: &[(&str, &[&str], &[&str])] = &[
+        (
+            "outage",
+            &["duration=30min"],
+            &["good messages are dead-lettered, because of an outage of 60 s"],
+        ),
+        (
+            "incidents/01-follower-dies",
+            &[],
+            &["1 good message is dead-lettered", "\"follower\", which never ran"],
+        ),
+        ("incidents/02-short-lease", &[], &["duplicate after a lease ended"]),
+        (
+            "incidents/04-expired-on-arrival",
+            &[],
+            &["1 poison message is lost", "the DLQ's retention"],
+        ),
+        ("incidents/06-in-flight-limit", &[], &["stuck, because the in-flight limit is full"]),
+        ("incidents/07-backoff-overflows", &[], &["1 poison message is still not given up"]),
+        ("minority-bug", &[], &["does not keep up", "asleep between the retries of poison export"]),
+        ("sleeping-worker", &[], &["Workers waste", "asleep"]),
+        ("three-jobs", &[], &["strict order", "1 message is blocked for 3 s"]),
+        (
+            "three-jobs",
+            &["dlq.lane=hold", "replay.at=1min", "duration=30s"],
+            &["dead letter holds its lane"],
+        ),
+        ("orders", &["duration=5min"], &["The queue keeps up"]),
+    ];
+    for (name, overrides, phrases) in cases {
+        assert_leads_with(&reported(name, overrides), phrases);
+    }
+}
+
+#[test]
+fn a_hazard_comes_with_its_cause_and_a_fix_in_the_systems_own_setting() {
+    let report = reported("brokers/sqs-outage", &[]);
+    assert_says(&report, "Hazard (outage-outlasts-retries): ");
+    assert!(fixes(&report).contains("`maxReceiveCount = 8`"), "{:#?}", report.verdict);
+    let place = |start| report.verdict.iter().position(|line| line.starts_with(start)).unwrap();
+    assert!(place("Fix") < place("One poison message costs"));
+}
+
+#[test]
+fn a_cost_with_no_hazard_has_a_fix_only_where_the_system_allows_it() {
+    assert!(fixes(&reported("sleeping-worker", &[])).contains("`retry.wait = \"broker\"`"));
+    assert!(fixes(&reported("pile-up", &[])).contains("`retry.overtake = true`"));
+    assert!(!fixes(&reported("brokers/sqs-fifo", &[])).contains("overtake"));
+}
+
+#[test]
+fn no_figure_reassures_beside_a_harm() {
+    let stuck = reported("incidents/06-in-flight-limit", &["duration=5min"]).terminal(1_000);
+    assert!(
+        !stuck.contains("no blocking") && stuck.contains("messages wait because the in-flight")
+    );
+    let batches = reported("brokers/lambda-batch", &[]).terminal(1_000);
+    let delay = batches.lines().find(|line| line.contains("Delay added")).unwrap();
+    assert!(
+        delay.contains("none to the messages that complete") && !delay.contains('-'),
+        "{delay}"
+    );
+}
+
+#[test]
+fn an_overload_that_the_run_disproves_is_no_hazard() {
+    let text = r#"
+        duration = "30min"
+        replications = 1
+        queue = { workers = 1, ordering = "strict", batch = 10, batch_failure = "all" }
+        traffic = { rate = "11/s", service = "100ms" }
+        failures.poison_rate = "10%"
+        retry = { max_attempts = 1, wait = "broker" }
+    "#;
+    let said = verdict(&run(&draft(text, &[])));
+    assert!(
+        !said.contains("overload") && said.contains("with their batch before they run"),
+        "{said}"
+    );
+}
+
+#[test]
+fn a_count_of_one_is_singular() {
+    let screen = reported("three-jobs", &["retry.max_attempts=1"]).terminal(1_000);
+    assert!(
+        screen.contains("1 worker-second,") && screen.contains("1 message-second blocked"),
+        "{screen}"
+    );
+}

@@ -21,5 +21,5 @@ pub struct Args {
 pub fn execute(args: Args) -> Answer {
     let draft = args.overrides.load(&args.scenario)?;
     let report = report::of_check(&study::check::check(&draft.outline()?));
-    args.output.open(draft.name(), "check")?.publish(&report)
+    args.output.open(draft.name(), "check", &[&draft])?.publish(&report)
 }

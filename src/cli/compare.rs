@@ -32,7 +32,8 @@ pub fn execute(args: Args) -> Answer {
         };
         drafts.push((name, draft));
     }
-    let session = args.output.open(drafts[0].1.name(), "compare")?;
+    let inputs: Vec<_> = drafts.iter().map(|(_, draft)| draft).collect();
+    let session = args.output.open(inputs[0].name(), "compare", &inputs)?;
     let comparison = session.watch(|control| compare(drafts, vary, control))?;
     session.publish(&report::of_comparison(&comparison))
 }

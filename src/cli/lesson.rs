@@ -41,9 +41,10 @@ pub fn execute(Args { lesson, seed, count, out }: Args) -> Answer {
     });
     let handouts = lesson.class_set(seed.unwrap_or(CLASSIC_SEED), count.unwrap_or(1))?;
     let files = lesson.files(&handouts)?;
-    let mut folder = Folder::open(&path)?;
+    let mut folder = Folder::open(&path, "lesson")?;
+    files.iter().try_for_each(|file| folder.claim(&file.name, &[]))?;
     files.iter().try_for_each(|file| folder.write(&file.name, &file.bytes))?;
-    folder.commit()?;
+    folder.commit(&[])?;
 
     let (seeds, scenarios) = match handouts.as_slice() {
         [first, .., last] => (

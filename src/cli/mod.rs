@@ -8,11 +8,13 @@ mod folder;
 mod init;
 mod input;
 mod lesson;
+mod manifest;
 mod presets;
 mod run;
 mod schema;
 mod serve;
 mod session;
+mod staging;
 mod sweep;
 mod tune;
 

@@ -36,14 +36,13 @@ pub fn execute(args: Args) -> Answer {
     let draft = args.overrides.load(&args.scenario)?;
     let scenario = draft.check()?;
     let mut story = args.follow.map(|id| Story::new(&scenario, &id)).transpose()?;
-    let mut session = args.output.open(draft.name(), "")?;
-    let folder = &mut session.folder;
-    let mut dead_letters = DeadLetterLog::new(&scenario, folder.create(DEAD_LETTERS)?)
-        .map_err(|error| folder.failure(DEAD_LETTERS, error))?;
+    let mut session = args.output.open(draft.name(), "run", &[&draft])?;
+    let mut dead_letters = DeadLetterLog::new(&scenario, session.create(DEAD_LETTERS)?)
+        .map_err(|error| session.folder.failure(DEAD_LETTERS, error))?;
     let mut events = match args.events {
         true => Some(
-            EventLog::new(&scenario, folder.create(EVENTS)?)
-                .map_err(|error| folder.failure(EVENTS, error))?,
+            EventLog::new(&scenario, session.create(EVENTS)?)
+                .map_err(|error| session.folder.failure(EVENTS, error))?,
         ),
         false => None,
     };

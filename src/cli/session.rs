@@ -1,11 +1,13 @@
 //! What the commands that make a report share: threads, Ctrl-C, progress, files and printing.
 
+use std::fs::File;
+use std::io::{self, Write};
 use std::path::PathBuf;
-
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
+use retrysim::Draft;
 use retrysim::report::Report;
 use retrysim::study::{self, Control};
 use retrysim::text::printable;
@@ -17,6 +19,23 @@ use super::folder::Folder;
 /// Work shorter than this shows no bar, and a bar is redrawn this often.
 const TICK: Duration = Duration::from_millis(250);
 const WIDEST_TEXT: usize = 100;
+const PAGE: &str = "report.html";
+
+/// The sheets and the charts that a command writes for every scenario. A user's file with one of
+/// these names stops it before it simulates.
+fn usual_files(command: &str) -> Vec<String> {
+    let (sheets, charts): (&[&str], &[&str]) = match command {
+        "run" => (
+            &["summary", "timeseries"],
+            &["worker_time", "backlog", "dlq_depth", "blocking", "latency"],
+        ),
+        "check" => (&["check", "hazards", "schedule"], &["schedule"]),
+        "compare" => (&["compare", "differences"], &["compare"]),
+        _ => (&[command], &[]),
+    };
+    let images = charts.iter().flat_map(|name| [format!("{name}.svg"), format!("{name}.png")]);
+    sheets.iter().map(|name| format!("{name}.csv")).chain(images).chain([PAGE.into()]).collect()
+}
 
 #[derive(clap::Args)]
 pub struct Output {
@@ -35,11 +54,18 @@ pub struct Session {
     pub control: Control,
     pub folder: Folder,
     json: bool,
+    drafts: Vec<Draft>,
 }
 
 impl Output {
-    /// Opens `--out`, or else `output/<name>/<subfolder>`.
-    pub fn open(self, name: &str, subfolder: &str) -> Result<Session, Failure> {
+    /// Opens `--out`, or else `output/<name>/<command>`; `run` writes to `output/<name>` itself.
+    /// The files that `drafts` read are safe from it.
+    pub fn open(
+        self,
+        name: &str,
+        command: &'static str,
+        drafts: &[&Draft],
+    ) -> Result<Session, Failure> {
         let threads =
             rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from));
         threads
@@ -53,13 +79,29 @@ impl Output {
         // A file called `...toml` must not lead out of `output`.
         let name = if name.trim_matches('.').is_empty() { "scenario" } else { name };
         let path = self.out.unwrap_or_else(|| {
-            ["output", name, subfolder].iter().filter(|part| !part.is_empty()).collect()
+            ["output", name].into_iter().chain((command != "run").then_some(command)).collect()
         });
-        Ok(Session { control, folder: Folder::open(&path)?, json: self.json })
+        let (folder, json) = (Folder::open(&path, command)?, self.json);
+        let drafts = drafts.iter().copied().cloned().collect();
+        let session = Session { control, folder, json, drafts };
+        let inputs = session.inputs();
+        usual_files(command).iter().try_for_each(|name| session.folder.claim(name, &inputs))?;
+        Ok(session)
     }
 }
 
 impl Session {
+    /// The files that were read so far. A variant may add to them.
+    fn inputs(&self) -> Vec<PathBuf> {
+        self.drafts.iter().flat_map(Draft::inputs).collect()
+    }
+
+    /// Starts a file that is written while the work goes on.
+    pub fn create(&mut self, name: &str) -> Result<File, Failure> {
+        self.folder.claim(name, &self.inputs())?;
+        self.folder.create(name)
+    }
+
     /// Does the work, with a progress bar if it is long and stderr is a terminal.
     pub fn watch<T>(&self, work: impl FnOnce(&Control) -> T) -> T {
         let (working, finished) = mpsc::channel::<()>();
@@ -88,15 +130,21 @@ impl Session {
         if self.control.is_cancelled() {
             return Err(study::Error::Cancelled.into());
         }
-        let page = printable(&self.folder.path().join("report.html").to_string_lossy());
-        self.folder.commit()?;
+        let (path, inputs) = (self.folder.path().to_owned(), self.inputs());
+        let renamed = self.folder.commit(&inputs)?;
+        let page = path.join(renamed.get(PAGE).map_or(PAGE, String::as_str));
         print(&match self.json {
             true => format!("{:#}\n", report.json),
             false => format!(
-                "{}\nWrote {page}, with its CSVs and charts beside it.\n",
-                report.terminal(text_width())
+                "{}\nWrote {}, with its CSVs and charts beside it.\n",
+                report.terminal(text_width()),
+                printable(&page.to_string_lossy())
             ),
         })?;
+        for (name, new_name) in renamed {
+            // Nothing can be done if stderr is closed.
+            _ = writeln!(io::stderr(), "note: {name} is another's file, so this one is {new_name}");
+        }
         Ok(report.passed)
     }
 }

@@ -24,7 +24,7 @@ pub struct Args {
 pub fn execute(args: Args) -> Answer {
     let Variations { vary, overrides } = args.variations;
     let space = Space::new(overrides.load(&args.scenario)?, vary)?;
-    let session = args.output.open(space.draft.name(), "sweep")?;
+    let session = args.output.open(space.draft.name(), "sweep", &[&space.draft])?;
     let sweep = session.watch(|control| sweep(space, control))?;
     session.publish(&report::of_sweep(&sweep))
 }

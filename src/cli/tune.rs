@@ -32,7 +32,7 @@ pub fn execute(args: Args) -> Answer {
     let draft = overrides.load(&args.scenario)?;
     let varies = if vary.is_empty() { default_space(&draft) } else { vary };
     let space = Space::new(draft, varies)?;
-    let session = args.output.open(space.draft.name(), "tune")?;
+    let session = args.output.open(space.draft.name(), "tune", &[&space.draft])?;
     let tuning = session.watch(|control| tune(space, args.minimize, control))?;
     session.publish(&report::of_tuning(&tuning))
 }

@@ -9,7 +9,7 @@ use crate::units::{Nanos, SECOND};
 pub(super) fn text(text: &str) -> Cow<'_, str> {
     let looks_like_formula =
         text.trim_start().starts_with(['=', '+', '-', '@']) || text.starts_with(['\t', '\r']);
-    match looks_like_formula && !text.parse::<f64>().is_ok_and(f64::is_finite) {
+    match looks_like_formula {
         true => format!("'{text}").into(),
         false => text.into(),
     }
@@ -51,11 +51,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn formulas_become_text_and_numbers_stay_numbers() {
-        for formula in ["=1+1", "+cmd", "-2+3", "@SUM(A1)", " =1", "\tx", "-inf"] {
+    fn what_a_spreadsheet_would_work_out_becomes_text() {
+        for formula in ["=1+1", "+cmd", "-2+3", "@SUM(A1)", " =1", "\tx", "-inf", "+1", "-5"] {
             assert_eq!(text(formula), format!("'{formula}"));
         }
-        assert_eq!((text("-5"), text("a=b")), ("-5".into(), "a=b".into()));
+        assert_eq!((text("5"), text("a=b")), ("5".into(), "a=b".into()));
     }
 
     #[test]

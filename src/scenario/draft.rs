@@ -1,6 +1,6 @@
 //! A scenario that is parsed but not yet checked, and so can still be changed.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::data::{Files, read_text};
@@ -39,7 +39,8 @@ impl Draft {
         Ok(Self { root: extends::resolve(self.root, &self.files, parse)?, ..self })
     }
 
-    /// Parses a scenario given as text, which may not name any file. Errors call it `file_name`.
+    /// Parses a scenario given as text, which may name only the files of
+    /// [`with_files`](Self::with_files). Errors call it `file_name`.
     pub fn parse(file_name: &str, text: &str) -> Result<Self, ScenarioError> {
         if text.len() as u64 > limits::SCENARIO_BYTES {
             let limit = limits::SCENARIO_BYTES >> 20;
@@ -51,6 +52,18 @@ impl Draft {
         let root = Node::parse(Text { name: file_name.into(), content, is_override: false })?;
         let stem = Path::new(file_name).file_stem().unwrap_or_default();
         Ok(Self { name: stem.to_string_lossy().into(), root, files: Files::default() })
+    }
+
+    /// Gives the contents of data files, each under the name that the scenario has for it. They are
+    /// read from memory, with no file system.
+    pub fn with_files(mut self, files: impl IntoIterator<Item = (String, Arc<[u8]>)>) -> Self {
+        files.into_iter().for_each(|(name, bytes)| self.files.give(name, bytes));
+        self
+    }
+
+    /// The scenario file, and the data files that it and its copies have read so far.
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        self.files.paths()
     }
 
     /// The file's name, without its folder or extension.

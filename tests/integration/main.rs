@@ -7,6 +7,7 @@ mod dependency;
 mod diagnostics;
 mod editor;
 mod extends;
+mod folders;
 mod generated;
 mod guides;
 mod intervals;

@@ -10,26 +10,48 @@ use std::sync::{Arc, Mutex, PoisonError};
 use crate::scenario::model::limits;
 use crate::text;
 
-pub const NOT_FROM_TEXT: &str = "a scenario given as text cannot read files";
+/// Follows the name of a file that was not given.
+pub const NOT_FROM_TEXT: &str = ": a scenario given as text cannot read files";
 
 type Parsed = Arc<dyn Any + Send + Sync>;
 
-/// The folder that paths are relative to. A scenario given as text has none, and reads no file.
+/// Where a scenario's files come from: those given in memory, and then the scenario's folder. A
+/// scenario given as text has no folder.
 #[derive(Clone, Debug, Default)]
 pub struct Files {
     folder: Option<PathBuf>,
+    given: HashMap<String, Arc<[u8]>>,
+    /// The scenario file, and each file that it or one of its variants has read.
+    paths: Arc<Mutex<Vec<PathBuf>>>,
     /// Shared by the variants of a sweep, which would otherwise each hold a copy of a long trace.
     parsed: Arc<Mutex<HashMap<String, Parsed>>>,
 }
 
 impl Files {
     pub fn beside(scenario: &Path) -> Self {
-        Self { folder: Some(scenario.parent().unwrap_or(Path::new("")).into()), ..Self::default() }
+        Self {
+            folder: Some(scenario.parent().unwrap_or(Path::new("")).into()),
+            paths: Arc::new(Mutex::new(vec![scenario.into()])),
+            ..Self::default()
+        }
+    }
+
+    pub fn give(&mut self, name: String, bytes: Arc<[u8]>) {
+        self.given.insert(name, bytes);
+        self.parsed = Arc::default();
+    }
+
+    pub fn paths(&self) -> Vec<PathBuf> {
+        self.paths.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
     pub fn read(&self, name: &str) -> Result<String, String> {
-        let folder = self.folder.as_ref().ok_or(NOT_FROM_TEXT)?;
-        read_text(&folder.join(name), limits::TRAFFIC_FILE_BYTES)
+        if let Some(bytes) = self.given.get(name) {
+            return Ok(text::decode(bytes).into_owned());
+        }
+        let path = self.folder.as_ref().ok_or(format!("{name}{NOT_FROM_TEXT}"))?.join(name);
+        self.paths.lock().unwrap_or_else(PoisonError::into_inner).push(path.clone());
+        read_text(&path, limits::TRAFFIC_FILE_BYTES)
     }
 
     /// The result of `parse`, which is called once for each `identity`.

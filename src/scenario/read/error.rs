@@ -59,7 +59,12 @@ impl ScenarioError {
 
     /// Whether the cause is that a scenario given as text names a file.
     pub fn names_a_file(&self) -> bool {
-        self.message.ends_with(NOT_FROM_TEXT)
+        self.missing_file().is_some()
+    }
+
+    /// The file that a scenario given as text names, and that was not given with it.
+    pub fn missing_file(&self) -> Option<&str> {
+        self.message.strip_suffix(NOT_FROM_TEXT)
     }
 
     /// The line of the scenario file that is at fault, counted from 1.

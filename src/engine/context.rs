@@ -69,6 +69,11 @@ impl<'s, O: Observer> Context<'s, O> {
         self.observer.observe(self.now, event);
     }
 
+    /// Counts work that emits none of those events, so that it too is paused and limited.
+    pub fn count_work(&mut self, events: u64) {
+        self.events += events;
+    }
+
     pub fn set_timer_after(&mut self, wait: Nanos, action: Action) {
         self.timers.set(self.now.saturating_add(wait), action);
     }

@@ -93,6 +93,23 @@ pub enum Cause {
     Diverted,
     /// It reached `queue.retention`.
     Retention,
+    /// Its worker passed `queue.deadline`.
+    Deadline,
+    /// A restart stopped its worker.
+    Restart,
+    /// Its worker was removed from the pool.
+    ScaleIn,
+    /// The dependency's quota was used up.
+    Quota,
+    /// It was delivered when no worker was free.
+    Refused,
+    /// It reached `queue.expiry`.
+    Expired,
+}
+
+impl Cause {
+    /// How many causes there are.
+    pub const COUNT: usize = Self::Expired as usize + 1;
 }
 
 /// How a message was lost.
@@ -117,11 +134,11 @@ pub enum Use {
     Failed,
     /// Waiting to retry, holding the message.
     Asleep,
-    /// A success on a message that was already completed or given up.
+    /// A success on a message that was already completed or given up, or one that was refused.
     Duplicate,
     /// A success that was thrown away with its batch, or whose message was deleted.
     Discarded,
-    /// Down after a crash.
+    /// Down after a crash, or in a restart.
     Restart,
     /// Nothing.
     Idle,
@@ -179,6 +196,14 @@ pub enum Event {
     EffectRepeated { message: MessageInfo },
     /// The message took its worker down.
     Crashed { message: MessageInfo, worker: u32 },
+    /// The run that just ended failed with the `[[error]]` of this index.
+    ErrorRaised { message: MessageInfo, kind: u8, took: Nanos },
+    /// A success came after its lease or its worker's deadline, and counts for nothing.
+    SuccessRefused { message: MessageInfo },
+    /// A wait outlasts its lease, so this many more copies will run when it ends.
+    Copied { message: MessageInfo, copies: u32 },
+    /// The worker passed its deadline, and loses all that it holds.
+    Evicted { worker: u32 },
     /// The breaker opened, or closed.
     BreakerMoved { open: bool },
     /// The pool was told to change size.
@@ -210,9 +235,12 @@ impl Event {
             | Self::Replayed { message }
             | Self::EffectRepeated { message }
             | Self::Crashed { message, .. }
+            | Self::ErrorRaised { message, .. }
+            | Self::SuccessRefused { message }
+            | Self::Copied { message, .. }
             | Self::Unfinished { message, .. } => Some(message),
             Self::Spent { message, .. } => message,
-            Self::BreakerMoved { .. } | Self::Scaled { .. } => None,
+            Self::BreakerMoved { .. } | Self::Scaled { .. } | Self::Evicted { .. } => None,
         }
     }
 }

@@ -5,6 +5,7 @@ use super::event::{Cause, MessageInfo};
 use super::luck::{Luck, Purpose};
 use super::outages::random_outages;
 use super::window::Window;
+use super::workload::{detail_of, scripted};
 use crate::scenario::{Outage, Scenario, limits};
 use crate::units::{NEVER, Nanos, seconds};
 
@@ -30,6 +31,8 @@ pub(super) struct Faults<'s> {
     /// How many random outages have been drawn.
     random_outage_count: u32,
     dependency_calls: Option<Window>,
+    /// The period of the quota that the last call fell in, and the calls in it.
+    quota_used: (u64, u64),
 }
 
 impl<'s> Faults<'s> {
@@ -41,12 +44,15 @@ impl<'s> Faults<'s> {
                 || !failures.deploys.is_empty()
                 || failures.random_outages.is_some()
                 || failures.not_ready.is_some()
+                || failures.quota.is_some()
+                || !failures.errors.kinds.is_empty()
                 || failures.dependency.is_some(),
             outages_to_come: &failures.outages,
             outages_begun: Vec::new(),
             random_outages: Box::new(random_outages(scenario, replication)),
             random_outage: (0, 0),
             random_outage_count: 0,
+            quota_used: (0, 0),
             dependency_calls: failures.dependency.map(|dependency| Window::new(dependency.window)),
         }
     }
@@ -74,7 +80,9 @@ impl<'s> Faults<'s> {
     }
 
     fn first_to_strike(&mut self, run: Run) -> Option<Cause> {
-        let overloaded = self.is_overloaded(run);
+        // A call that the quota turns away puts no load on the dependency.
+        let over_quota = self.is_over_quota(run.now);
+        let overloaded = !over_quota && self.is_overloaded(run);
         let not_ready = self.scenario.failures.not_ready.is_some_and(|not_ready| {
             run.now - run.message.arrived_at < not_ready.until_age
                 && run.luck.happens(Purpose::NotReady, 0, not_ready.share)
@@ -85,9 +93,70 @@ impl<'s> Faults<'s> {
             Some(Cause::Outage)
         } else if not_ready {
             Some(Cause::NotReady)
+        } else if over_quota {
+            Some(Cause::Quota)
+        } else if overloaded {
+            Some(Cause::Overload)
         } else {
-            overloaded.then_some(Cause::Overload)
+            self.error_by_chance(run).map(|_| Cause::Transient)
         }
+    }
+
+    /// The `[[error]]` with which a run that [`strike`](Self::strike) has just seen fails.
+    pub fn error_of(&self, run: Run, cause: Cause) -> Option<u8> {
+        let errors = &self.scenario.failures.errors;
+        match cause {
+            _ if errors.kinds.is_empty() => None,
+            Cause::Outage if self.random_outage.0 <= run.now => errors.of_random_outages,
+            Cause::Outage => self.scheduled_error(run),
+            Cause::Poison => errors.of_poison,
+            Cause::Overload | Cause::Quota => errors.of_dependency,
+            Cause::Transient => {
+                let listed =
+                    detail_of(self.scenario, run.message.id).map_or(&[][..], |it| &it.errors);
+                let scripted = listed.get(run.number as usize - 1).or(listed.last());
+                scripted.copied().or_else(|| self.error_by_chance(run))
+            }
+            _ => None,
+        }
+    }
+
+    /// Overlapping outages share the run's one draw, each taking what the earlier ones left.
+    fn scheduled_error(&self, Run { number, luck, message, .. }: Run) -> Option<u8> {
+        let mut survival = 1.0;
+        let mut outages = self.outages_begun.iter();
+        let striking = outages.find(|outage| {
+            if outage.job.is_none_or(|only| only == message.job) {
+                survival *= 1.0 - outage.fail_rate;
+            }
+            luck.happens(Purpose::Outage, number, 1.0 - survival)
+        });
+        striking?.error
+    }
+
+    fn error_by_chance(&self, Run { number, luck, message, .. }: Run) -> Option<u8> {
+        let kinds = &self.scenario.failures.errors.kinds;
+        if kinds.is_empty()
+            || scripted(self.scenario, message.id).is_some_and(|row| row.fails.is_some())
+        {
+            return None;
+        }
+        let mut left = luck.uniform(Purpose::Error, number);
+        let found = kinds.iter().position(|kind| {
+            left -= kind.rate_for(message.job);
+            left < 0.0
+        });
+        found.map(|index| index as u8)
+    }
+
+    fn is_over_quota(&mut self, now: Nanos) -> bool {
+        let Some(quota) = self.scenario.failures.quota else { return false };
+        // "0.5/s" is one call in 2 s.
+        let calls = (quota.amount as u64).max(1);
+        let period = now / quota.time_for(calls).max(1);
+        let earlier = if self.quota_used.0 == period { self.quota_used.1 } else { 0 };
+        self.quota_used = (period, earlier + 1);
+        earlier >= calls
     }
 
     fn is_poisoned_by_deploy(&self, Run { now, luck, message, .. }: Run) -> bool {

@@ -21,6 +21,8 @@ pub struct Gauges {
     pub held_time: u128,
     /// Workers x time so far, in nanoseconds.
     pub offered_time: u128,
+    /// The same, of workers that were still starting up, which that leaves out.
+    pub starting_time: u128,
     /// Worker-nanoseconds left idle beside waiting messages so far, by [`Obstacle`].
     pub obstructed_time: [u128; Obstacle::COUNT],
 }
@@ -37,11 +39,17 @@ pub enum Obstacle {
     Breaker,
     /// The retry budget is spent.
     Budget,
+    /// `queue.max_span` is reached.
+    Span,
+    /// `queue.rate_limit` is reached.
+    RateLimit,
+    /// The queue is paused by an eviction or an error, or nobody has polled yet.
+    Pause,
 }
 
 impl Obstacle {
     /// How many obstacles there are.
-    pub const COUNT: usize = Self::Budget as usize + 1;
+    pub const COUNT: usize = Self::Pause as usize + 1;
 }
 
 /// A count that changes over time, and its integral.

@@ -19,3 +19,10 @@ pub(super) struct Ticket {
     pub slot: Slot,
     pub version: u32,
 }
+
+/// Refers to a worker until it is taken down or opens another batch, and is void after that.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Shift {
+    pub worker: WorkerId,
+    pub version: u32,
+}

@@ -38,6 +38,8 @@ pub(super) enum Purpose {
     Recognized,
     Misjudged,
     PartialEffect,
+    Error,
+    InnerJitter,
 }
 
 /// The seed of all the draws of a replication, or of one message in it.
@@ -62,6 +64,11 @@ impl Luck {
     /// A sequence for a source's arrival times.
     pub fn arrivals(self, source: TrafficSource) -> Bits {
         self.part(u8::MAX, 0).bits(Purpose::Arrivals, source.0.into())
+    }
+
+    /// The draws that all messages share.
+    pub fn shared(self) -> Self {
+        self.part(u8::MAX, 7)
     }
 
     pub fn first_gap(self, source: TrafficSource) -> Bits {

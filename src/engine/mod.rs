@@ -66,7 +66,7 @@ pub(crate) use keys::Keys;
 pub(crate) use outages::random_outages;
 pub(crate) use workload::scripted;
 
-use crate::scenario::Scenario;
+use crate::scenario::{Scenario, limits};
 use crate::units::{LONGEST, NEVER, Nanos};
 use context::Context;
 use queue::Queue;
@@ -76,7 +76,7 @@ use queue::Queue;
 pub enum Conditions {
     /// As the scenario says.
     AsWritten,
-    /// The baseline: the same messages, but every run succeeds and no lease or timeout ends.
+    /// The baseline: the same messages, but every run succeeds and nothing cuts one short.
     NothingFails,
 }
 
@@ -96,6 +96,8 @@ pub struct Engine<'s, O> {
     duration: Option<Nanos>,
     context: Context<'s, O>,
     queue: Queue<'s>,
+    /// Where it must end by itself and may not: its last progress, and the events by then.
+    last_progress: Option<((Nanos, u32), u64)>,
 }
 
 impl<'s, O: Observer> Engine<'s, O> {
@@ -108,7 +110,9 @@ impl<'s, O: Observer> Engine<'s, O> {
     ) -> Self {
         let mut context = Context::new(scenario, replication, observer);
         let queue = Queue::new(&mut context, scenario, conditions == Conditions::AsWritten);
-        Self { duration: scenario.duration, context, queue }
+        let may_not_end = scenario.duration.is_none() && scenario.may_go_in_circles();
+        let last_progress = may_not_end.then_some((queue.progress(), 0));
+        Self { duration: scenario.duration, context, queue, last_progress }
     }
 
     /// Simulates everything before `until`, or as much of it as comes before a pause or the end.
@@ -135,9 +139,24 @@ impl<'s, O: Observer> Engine<'s, O> {
             self.queue.dispatch(&mut self.context);
             if self.context.must_pause() {
                 self.context.check_limits(self.messages_in_memory())?;
+                self.check_progress()?;
                 return Ok(Progress::Paused);
             }
         }
+    }
+
+    fn check_progress(&mut self) -> Result<(), Halt> {
+        let (progress, events) = (self.queue.progress(), self.context.events());
+        match &mut self.last_progress {
+            Some(last) if last.0 != progress => *last = (progress, events),
+            Some((_, since)) if events - *since > limits::EVENTS_WITHOUT_PROGRESS => {
+                return Err(Halt::Endless(
+                    "the same messages are tried, or the workers restarted, again and again, and nothing is resolved",
+                ));
+            }
+            _ => {}
+        }
+        Ok(())
     }
 
     /// Settles the last instant, at which runs end but none starts, and reports what is cut off.

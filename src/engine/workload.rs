@@ -8,7 +8,7 @@ use super::faults::Run;
 use super::keys::Keys;
 use super::luck::{Bits, Chance, Luck, Purpose};
 use super::traffic::{exponential, to_nanos};
-use crate::scenario::{Fails, Ordering, Scenario, Script, Scripted, Service};
+use crate::scenario::{Fails, Ordering, Scenario, Script, Scripted, ScriptedDetail, Service};
 use crate::units::Nanos;
 
 /// The script's row for a message, if it has one.
@@ -25,6 +25,12 @@ pub(super) fn row_of(script: &Script, id: MessageId) -> Option<&Scripted> {
         TrafficSource::TRACE => script.trace.get(id.number as usize),
         _ => None,
     }
+}
+
+/// The rest of what a `[[message]]` gives.
+pub(super) fn detail_of(scenario: &Scenario, id: MessageId) -> Option<&ScriptedDetail> {
+    let details = &scenario.traffic.script.details;
+    details.get(id.number as usize).filter(|_| id.source == TrafficSource::SCRIPT)
 }
 
 /// A job type, ready to draw from.

@@ -3,7 +3,7 @@
 use super::latency::Latency;
 use super::outcome::Outcome;
 use super::tally::Tally;
-use crate::engine::{Loss, Obstacle, Use};
+use crate::engine::{Cause, Loss, Obstacle, Use};
 use crate::units::{HOUR, seconds};
 
 /// What a metric is measured in.
@@ -184,9 +184,9 @@ metrics! {
     WASTED_WORKER_SECONDS("wasted_worker_seconds", WorkerSeconds, Job(|t| time(t.wasted_time())), "All other occupied time: the next five together."),
     FAILED_WORKER_SECONDS("failed_worker_seconds", WorkerSeconds, Job(|t| time(t.time[Use::Failed as usize])), "Runs that failed."),
     ASLEEP_WORKER_SECONDS("asleep_worker_seconds", WorkerSeconds, Job(|t| time(t.time[Use::Asleep as usize])), "Workers holding a message until they may retry it."),
-    DUPLICATE_WORKER_SECONDS("duplicate_worker_seconds", WorkerSeconds, Job(|t| time(t.time[Use::Duplicate as usize])), "Successes on a message that was already completed or given up."),
+    DUPLICATE_WORKER_SECONDS("duplicate_worker_seconds", WorkerSeconds, Job(|t| time(t.time[Use::Duplicate as usize])), "Successes on a message that was already completed or given up, and those that were refused."),
     DISCARDED_WORKER_SECONDS("discarded_worker_seconds", WorkerSeconds, Job(|t| time(t.time[Use::Discarded as usize])), "Successes thrown away with their batch, or on a deleted message."),
-    RESTART_WORKER_SECONDS("restart_worker_seconds", WorkerSeconds, Job(|t| time(t.time[Use::Restart as usize])), "Workers down after a crash."),
+    RESTART_WORKER_SECONDS("restart_worker_seconds", WorkerSeconds, Job(|t| time(t.time[Use::Restart as usize])), "Workers down after a crash, or in a restart."),
     POISON_WORKER_SECONDS("poison_worker_seconds", WorkerSeconds, Job(|t| time(t.poison_time)), "The part of the waste that was spent on poison."),
     WASTED_SHARE("wasted_share", Share, Whole(|o| ratio(o.all.wasted_time() as f64, o.fleet_time as f64)), "The waste as a share of the fleet's time."),
     IDLE_WORKER_SECONDS("idle_worker_seconds", WorkerSeconds, Whole(|o| time(o.idle_time)), "Workers with nothing to do."),
@@ -194,6 +194,13 @@ metrics! {
     IDLE_IN_FLIGHT_WORKER_SECONDS("idle_in_flight_worker_seconds", WorkerSeconds, Whole(|o| time(o.obstructed_time[Obstacle::InFlightLimit as usize])), "The same, for `queue.max_in_flight`."),
     IDLE_BREAKER_WORKER_SECONDS("idle_breaker_worker_seconds", WorkerSeconds, Whole(|o| time(o.obstructed_time[Obstacle::Breaker as usize])), "The same, for an open breaker."),
     IDLE_BUDGET_WORKER_SECONDS("idle_budget_worker_seconds", WorkerSeconds, Whole(|o| time(o.obstructed_time[Obstacle::Budget as usize])), "The same, for a spent retry budget."),
+    IDLE_SPAN_WORKER_SECONDS("idle_span_worker_seconds", WorkerSeconds, Whole(|o| time(o.obstructed_time[Obstacle::Span as usize])), "The same, for `queue.max_span`."),
+    IDLE_RATE_LIMIT_WORKER_SECONDS("idle_rate_limit_worker_seconds", WorkerSeconds, Whole(|o| time(o.obstructed_time[Obstacle::RateLimit as usize])), "The same, for `queue.rate_limit`."),
+    IDLE_PAUSED_WORKER_SECONDS("idle_paused_worker_seconds", WorkerSeconds, Whole(|o| time(o.obstructed_time[Obstacle::Pause as usize])), "The same, for the pause after an eviction or an error, and for `queue.poll`."),
+    WORKERS_MEAN("workers_mean", Count, Whole(|o| ratio(o.fleet_time as f64, o.elapsed as f64)), "The mean size of the pool."),
+    WORKERS_PEAK("workers_peak", Count, Whole(|o| count(o.strains.workers_peak.into())), "Its greatest size."),
+    BILLED_WORKER_HOURS("billed_worker_hours", Count, Whole(|o| Some(o.strains.billed_hours())), "Workers x hours, with those that were still starting up."),
+    BILL("bill", Count, Whole(|o| o.strains.bill()), "Those hours at `queue.worker_price`."),
 
     HOL_BLOCKED_SECONDS("hol_blocked_seconds", MessageSeconds, Whole(|o| time(o.blocked_time)), "Head-of-line blocking: time that messages wait for their first run behind a failing head, in a held lane, or (partitioned) while their lane's worker is taken up by a failing message. Those still waiting at the end count. It is 0 under concurrent ordering, where failures cost capacity instead."),
     HOL_BLOCKED_MESSAGES("hol_blocked_messages", Messages, Job(|t| count(t.blocked_messages)), "Messages with any such time."),
@@ -210,7 +217,7 @@ metrics! {
     LOST("lost", Messages, Job(|t| count(t.lost.iter().sum())), "Messages gone for good: the three kinds below."),
     LOST_GOOD("lost_good", Messages, Job(|t| count(t.good_losses.values().sum())), "Good ones among them."),
     LOST_DROPPED("lost_dropped", Messages, Job(|t| count(t.lost[Loss::Dropped as usize])), "Given up with no DLQ, or lost in a crash."),
-    LOST_RETENTION("lost_retention", Messages, Job(|t| count(t.lost[Loss::Retention as usize])), "Deleted by `queue.retention`."),
+    LOST_RETENTION("lost_retention", Messages, Job(|t| count(t.lost[Loss::Retention as usize])), "Deleted by `queue.retention` or `queue.expiry`."),
     LOST_DLQ_RETENTION("lost_dlq_retention", Messages, Job(|t| count(t.lost[Loss::DlqRetention as usize])), "Deleted by `dlq.retention` or `dlq.max_depth`."),
 
     LATENCY_MEAN_SECONDS("latency_mean_seconds", Seconds, Job(|t| Some(t.latency?.mean)), "Every message that completes, from its arrival, even if it was poison until a fix. A good one that is unfinished at the end counts at its age then. Those given up are left out."),
@@ -225,9 +232,15 @@ metrics! {
 
     REPLAYED("replayed", Messages, Job(|t| count(t.replayed)), "Dead letters moved back to the queue."),
     DEAD_LETTERED_AGAIN("dead_lettered_again", Messages, Job(|t| count(t.dead_lettered_again)), "Those that came back to the DLQ."),
-    DUPLICATE_RUNS("duplicate_runs", Count, Job(|t| count(t.duplicate_runs)), "Successes on a message that was already completed or given up."),
+    DUPLICATE_RUNS("duplicate_runs", Count, Job(|t| count(t.duplicate_runs)), "Successes on a message that was already completed or given up, and those that were refused."),
     DUPLICATE_EFFECTS("duplicate_effects", Count, Job(|t| count(t.duplicate_effects)), "Each application of a message's side effect after its first."),
     ORDER_GAPS("order_gaps", Messages, Whole(|o| count(o.order_gaps)), "Messages, given up or deleted, that a later one of their key completed without. Strict order is one key. Concurrent ordering keeps no order, and counts nothing here."),
     OUT_OF_ORDER("out_of_order", Messages, Whole(|o| count(o.out_of_order)), "Messages completed after a later one of their key, likewise."),
-    CRASHES("crashes", Count, Job(|t| count(t.crashes)), "Workers taken down by poison."),
+    CRASHES("crashes", Count, Job(|t| count(t.crashes)), "Workers taken down by poison, or by a deadline that kills. The rest of their process is not counted."),
+    KILLED_RUNS("killed_runs", Count, Whole(|o| count(o.strains.killed_runs())), "Runs cut short by a restart, scale-in, the deadline, or a crash in their process."),
+    EVICTIONS("evictions", Count, Whole(|o| count(o.strains.evictions)), "Times that a worker lost all that it held, for passing a deadline that evicts."),
+    REFUSED_SUCCESSES("refused_successes", Count, Whole(|o| count(o.strains.refused_successes)), "Duplicate runs that came after their lease or their worker's deadline, and so were refused."),
+    REFUSED_DELIVERIES("refused_deliveries", Count, Whole(|o| count(o.strains.failed_attempts[Cause::Refused as usize])), "Attempts that failed with no run, under `queue.refusal_rate`."),
+    WAIT_COPIES("wait_copies", Count, Whole(|o| count(o.strains.copies)), "Copies made by waits that outlasted `retry.copy_after`."),
+    EXPIRED("expired", Messages, Whole(|o| count(o.strains.expired)), "Messages that `queue.expiry` ended."),
 }

@@ -13,6 +13,7 @@ mod playback;
 mod poison;
 mod recorder;
 mod series;
+mod strains;
 mod tally;
 mod timeline;
 mod totals;

@@ -1,6 +1,7 @@
 //! Everything that is kept of one replication.
 
 use super::pace::Pace;
+use super::strains::Strains;
 use super::tally::Tally;
 use crate::engine::Obstacle;
 use crate::units::Nanos;
@@ -24,6 +25,7 @@ pub struct Outcome {
     pub(crate) order_gaps: u64,
     pub(crate) out_of_order: u64,
     pub(crate) alert_at: Option<Nanos>,
+    pub(crate) strains: Strains,
     /// Whether the queue kept up.
     pub pace: Pace,
 }

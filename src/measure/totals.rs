@@ -9,9 +9,10 @@ use super::order::Order;
 use super::outcome::Outcome;
 use super::pace::Pace;
 use super::poison::{OpenCosts, PoisonCost};
+use super::strains::Strains;
 use super::tally::Tally;
 use crate::engine::{Cause, Event, Gauges, Loss, MessageId, MessageInfo, Observer, Use};
-use crate::scenario::{Ordering, Scenario};
+use crate::scenario::{Commit, Ordering, Scenario};
 use crate::units::Nanos;
 
 #[derive(Clone, Default)]
@@ -28,6 +29,9 @@ pub(crate) struct Totals {
     /// The gauges, and the DLQ's depth, when measuring began.
     start: (Gauges, u64),
     idle_time: u128,
+    /// Worker time that restarts took, which is no message's fault.
+    down_time: u128,
+    strains: Strains,
     backlog: Gauge,
     dlq: Gauge,
     /// Whether the last dead letter was never held, since the DLQ deletes it at once.
@@ -40,6 +44,8 @@ pub(crate) struct Totals {
     has_lanes: bool,
     /// Under ordering, a batch can have a follower given up while its head is still retried.
     has_ordered_batches: bool,
+    /// Under ordering, a follower can be given up while its head is delivered and has not failed.
+    has_early_ends: bool,
     /// When the last replay begins. No later dead letter can return.
     last_replay: Option<Nanos>,
 }
@@ -52,6 +58,8 @@ impl Totals {
             jobs: vec![JobTotals::default(); scenario.jobs.len()],
             start: (Gauges::default(), 0),
             idle_time: 0,
+            down_time: 0,
+            strains: Strains::new(scenario),
             backlog: Gauge::default(),
             dlq: Gauge::default(),
             is_expiring: false,
@@ -61,6 +69,8 @@ impl Totals {
             order: Order::new(scenario, replication),
             has_lanes,
             has_ordered_batches: has_lanes && scenario.queue.batch > 1,
+            has_early_ends: has_lanes
+                && (scenario.queue.expiry.is_some() || scenario.queue.commit == Commit::Batch),
             last_replay: scenario.replays().last().map(|replay| replay.at),
         }
     }
@@ -72,6 +82,8 @@ impl Totals {
             *job = JobTotals { tally, latencies: Latencies::default(), ..*job };
         }
         (self.start, self.idle_time) = ((gauges, self.dlq.count()), 0);
+        self.down_time = 0;
+        self.strains.end_warmup();
         self.backlog.end_warmup();
         self.dlq.end_warmup();
         (self.order.gaps, self.order.out_of_order) = (0, 0);
@@ -107,6 +119,7 @@ impl Totals {
             jobs.push(Tally { latency: job.latencies.figures(), ..job.tally });
         }
         all.latency = latencies.figures();
+        all.time[Use::Restart as usize] += self.down_time;
         let fleet_time = end.offered_time - start.offered_time;
         assert_eq!(
             all.arrived + u64::from(start.backlog) + dlq_depth_at_warmup,
@@ -136,6 +149,7 @@ impl Totals {
             order_gaps: self.order.gaps,
             out_of_order: self.order.out_of_order,
             alert_at: self.alarm.and_then(|alarm| alarm.fired_by(end.now)),
+            strains: self.strains.finish(&start, &end),
             pace,
         };
         (outcome, latencies)
@@ -150,7 +164,7 @@ impl Totals {
     fn count_time(&mut self, from: Nanos, to: Nanos, on: Use, message: Option<MessageInfo>) {
         let length = u128::from(to.saturating_sub(from.max(self.start.0.now)));
         let Some(message) = message else {
-            self.idle_time += length;
+            *if on == Use::Idle { &mut self.idle_time } else { &mut self.down_time } += length;
             return;
         };
         let tally = self.tally(message);
@@ -294,6 +308,7 @@ impl Observer for Totals {
     // Inlined so that the match folds away where the engine names the event.
     #[inline(always)]
     fn observe(&mut self, now: Nanos, event: Event) {
+        self.strains.observe(event);
         match event {
             Event::Arrived { message } => {
                 let tally = self.tally(message);
@@ -308,6 +323,9 @@ impl Observer for Totals {
             }
             Event::AttemptStarted { message, attempt, .. } => {
                 self.tally(message).attempts += 1;
+                if self.has_early_ends {
+                    self.order.on_pending(message);
+                }
                 if message.poison && attempt == 1 {
                     self.open_cost(message.id);
                 }
@@ -340,6 +358,10 @@ impl Observer for Totals {
             | Event::WaitStarted { .. }
             | Event::LeaseEnded { .. }
             | Event::Returned { .. }
+            | Event::ErrorRaised { .. }
+            | Event::SuccessRefused { .. }
+            | Event::Copied { .. }
+            | Event::Evicted { .. }
             | Event::BreakerMoved { .. }
             | Event::Scaled { .. } => {}
         }

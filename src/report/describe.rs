@@ -117,7 +117,7 @@ pub(super) fn policy(scenario: &Scenario) -> String {
 
 /// What a crash does, where there are crashes and it is not to use up an attempt and return.
 fn crash(scenario: &Scenario) -> Option<String> {
-    let CrashRule { returns, count, max } = scenario.retry.crash;
+    let CrashRule { returns, count, max, .. } = scenario.retry.crash;
     let effects: Vec<String> = [
         (returns == CrashReturn::Lease).then(|| "waits for the lease to end".into()),
         (count == CrashCount::Free).then(|| "uses no attempt".into()),
@@ -203,6 +203,7 @@ fn queue_as_given(scenario: &Scenario, has_workers: bool) -> String {
         BatchFailure::Rest => "a failure returns the rest",
         BatchFailure::All => "a failure returns them all",
         BatchFailure::Bisect => "a failure bisects",
+        BatchFailure::Culprit => "a failure is charged to that message alone",
     };
     let mut parts = Parts::default();
     parts

@@ -163,7 +163,7 @@ fn cause(hazard: &Hazard, check: &Check) -> String {
             let returned = match returns {
                 BatchFailure::Rest => "the rest of its batch",
                 BatchFailure::All => "its whole batch",
-                BatchFailure::One | BatchFailure::Bisect => "its lane's followers in the batch",
+                BatchFailure::One | BatchFailure::Bisect | BatchFailure::Culprit => "its lane's followers in the batch",
             };
             format!("A failing message returns {returned} with it, and each is charged the attempt. Up to {} can be given up with one poison message.", show_count(mates, "good message"))
         }

@@ -88,6 +88,12 @@ pub(super) fn cause(cause: Cause) -> (&'static str, &'static str) {
         Cause::Crash => ("crash", "the crash of a neighbour"),
         Cause::Diverted => ("diverted", "a diverted lane"),
         Cause::Retention => ("retention", "the queue's retention"),
+        Cause::Deadline => ("deadline", "the deadline on all that a worker took"),
+        Cause::Restart => ("restart", "a restart that killed the worker"),
+        Cause::ScaleIn => ("scale-in", "scale-in that killed the worker"),
+        Cause::Quota => ("quota", "the dependency's quota"),
+        Cause::Refused => ("refused", "deliveries refused while every worker was busy"),
+        Cause::Expired => ("expired", "the age limit"),
     }
 }
 
@@ -111,6 +117,7 @@ pub(super) fn reason(reason: Reason) -> &'static str {
         Reason::Crashes => "max_crashes",
         Reason::Permanent => "permanent",
         Reason::Diverted => "diverted",
+        Reason::Expired => "expired",
     }
 }
 

@@ -90,17 +90,34 @@ impl<'s> Story<'s> {
             Event::DeadLettered { reason: Reason::Diverted, .. } => {
                 "dead-lettered, because its lane has a dead letter".into()
             }
+            Event::DeadLettered { reason: Reason::Expired, .. } => {
+                "dead-lettered for its age".into()
+            }
             Event::DeadLettered { reason, attempts, .. } => format!(
                 "dead-lettered after {} ({})",
                 show_count(attempts, "attempt"),
                 names::reason(reason)
             ),
             Event::Lost { loss: Loss::Dropped, .. } => "dropped".into(),
+            Event::Lost { cause: crate::engine::Cause::Expired, loss: Loss::Retention, .. } => {
+                "deleted for its age".into()
+            }
             Event::Lost { loss: Loss::Retention, .. } => "deleted by the queue's retention".into(),
             Event::Lost { loss: Loss::DlqRetention, .. } => "deleted by the DLQ's retention".into(),
             Event::Replayed { .. } => "replayed from the DLQ".into(),
             Event::EffectRepeated { .. } => "its side effect is applied again".into(),
             Event::Crashed { worker, .. } => format!("it crashes worker {worker}"),
+            Event::ErrorRaised { kind, .. } => {
+                format!(
+                    "the error is {}",
+                    self.scenario.failures.errors.kinds[usize::from(kind)].name
+                )
+            }
+            Event::SuccessRefused { .. } => "it came too late, and is refused".into(),
+            Event::Copied { copies, .. } => {
+                format!("the wait outlasts its lease, so {copies} more will run")
+            }
+            Event::Evicted { .. } => return None,
             Event::Spent { on: Use::Duplicate, .. } => "that success is a duplicate".into(),
             Event::Spent { on: Use::Discarded, .. } => "its success is thrown away".into(),
             Event::Unfinished { runs, .. } => {

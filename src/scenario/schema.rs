@@ -140,6 +140,7 @@ fn property(key: &Key) -> Value {
     let shape = match key.kind {
         // Ids and keys are often numbers.
         Kind::Text => json!({ "type": ["string", "number"] }),
+        Kind::Names => json!({ "type": ["string", "array"], "items": { "type": "string" } }),
         Kind::Flag => json!({ "type": "boolean" }),
         Kind::Whole => whole,
         Kind::WholeOr(word) => words_or(&[word], &[whole]),

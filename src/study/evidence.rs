@@ -182,20 +182,28 @@ fn impossible(check: &Check) -> Vec<&'static str> {
     let scenario @ Scenario { queue, retry, failures, dlq, handler, .. } = check.scenario();
     let end = scenario.duration.unwrap_or(NEVER);
     let has_poison = scenario.has_poison() || !failures.deploys.is_empty();
-    let (good_fails, drops) = (check.good_can_fail(), retry.exhausted == Exhausted::Drop);
+    let (good_fails, drops) =
+        (check.good_can_fail() || queue.expiry.is_some(), retry.exhausted == Exhausted::Drop);
     let fails = has_poison || good_fails;
-    let crashes = has_poison && failures.poison_effect == PoisonEffect::Crash;
-    let expires = queue.retention.is_some_and(|age| age < end);
+    let crashes = has_poison && failures.poison_effect == PoisonEffect::Crash
+        || scenario.interrupts_workers();
+    let ages_out = queue.expiry.is_some_and(|expiry| expiry.after < end);
+    let expires = queue.retention.is_some_and(|age| age < end) || ages_out;
     let dropped = fails && drops || crashes;
     let leaves_dlq =
         fails && (dlq.max_depth.is_some() || dlq.retention.is_some_and(|age| age < end));
     let loses = expires || dropped || leaves_dlq;
-    let runs_twice = check.left_out().contains(&"queue.lease") || crashes;
+    let copies = retry.copy_after.is_some();
+    let runs_twice =
+        ["queue.lease", "queue.deadline"].iter().any(|key| check.left_out().contains(key))
+            || crashes
+            || copies
+            || ages_out;
     let repeats = handler.dedupe != Dedupe::Idempotent
         && (runs_twice || (fails && (handler.partial_effects > 0.0 || queue.batch > 1)));
     let has_lanes = queue.ordering != Ordering::Concurrent;
     let replays = fails && scenario.replays().next().is_some();
-    let groups: [(bool, &[&Metric]); 16] = [
+    let groups: [(bool, &[&Metric]); 22] = [
         (has_poison, &[POISON_ARRIVED, POISON_RUNS, UNFINISHED_POISON]),
         (has_long_run(check), &[UNFINISHED, UNFINISHED_POISON, NEVER_RAN, LATENCY_CENSORED]),
         (scenario.warmup > 0, &[BACKLOG_AT_WARMUP, DLQ_DEPTH_AT_WARMUP]),
@@ -215,6 +223,12 @@ fn impossible(check: &Check) -> Vec<&'static str> {
             &[OUT_OF_ORDER],
         ),
         (crashes, &[CRASHES]),
+        (crashes || queue.deadline.is_some(), &[KILLED_RUNS]),
+        (queue.deadline.is_some(), &[EVICTIONS]),
+        (runs_twice, &[REFUSED_SUCCESSES]),
+        (queue.refusal_rate.is_some(), &[REFUSED_DELIVERIES]),
+        (copies, &[WAIT_COPIES]),
+        (ages_out, &[EXPIRED]),
     ];
     let groups = groups.into_iter().filter(|(is_possible, _)| !is_possible);
     groups.flat_map(|(_, metrics)| metrics.iter().map(|metric| metric.name)).collect()

@@ -12,6 +12,7 @@ fn kind(key: &Key) -> String {
     match key.kind {
         Kind::Text => "text".into(),
         Kind::Flag => "true or false".into(),
+        Kind::Names => "text, or list".into(),
         Kind::Whole => "whole number".into(),
         Kind::WholeOr(word) => format!("whole number, or {}", words(&[word])),
         Kind::Number => "number".into(),

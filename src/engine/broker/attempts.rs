@@ -1,33 +1,38 @@
-//! The broker as its workers see it: each attempt, from its delivery to its success, its failure
-//! or the end of its lease.
+//! The broker as its workers see it: each attempt, from its delivery to its success.
+//! `failed_attempts` has the verbs for those that fail.
 
 use std::ops::Index;
 
 use super::backlog::Backlog;
+use super::copies::{Copies, SpareCopy};
 use super::dlq::DeadLetters;
+use super::expiry::AgeLimit;
 use super::gates::Gates;
 use super::messages::{Flags, Message, State};
 use super::ready::Admits;
+use super::waits::Waits;
 use crate::engine::context::Context;
-use crate::engine::event::{Cause, Event, Loss, Observer, Reason, Use};
+use crate::engine::event::{Event, Observer, Reason, Use};
 use crate::engine::gauges::Obstacle;
 use crate::engine::halt::Halt;
-use crate::engine::ids::{Slot, Ticket, WorkerId};
-use crate::engine::luck::Purpose;
+use crate::engine::ids::{LaneId, Slot, Ticket, WorkerId};
 use crate::engine::timers::Action;
-use crate::scenario::{Dedupe, Failure, Holder, Jitter, NextStep, Scenario, abandoned_lease};
-use crate::units::Nanos;
+use crate::engine::workload::detail_of;
+use crate::scenario::{Dedupe, LateSuccess, Scenario};
+use crate::units::{NEVER, Nanos};
 
 /// A worker's copy of a message. It is current while its ticket is valid, and stale after that.
 /// Each must come back through [`Broker::release`], [`Broker::complete`] or [`Broker::fail`].
 #[derive(Clone, Copy, Debug, Default)]
 pub(in crate::engine) struct Delivery {
-    ticket: Ticket,
-    delivered_at: Nanos,
+    pub(super) ticket: Ticket,
+    pub delivered_at: Nanos,
     /// The message's replays at delivery. A copy from before a replay can complete nothing.
     replays: u8,
     /// Set while the worker sleeps after the last attempt.
-    giving_up: Option<Reason>,
+    pub(super) giving_up: Option<Reason>,
+    /// Of a copy that `retry.copy_after` made, which is stale from the start; 0 for any other.
+    pub(super) own_attempts: u32,
 }
 
 impl Delivery {
@@ -38,27 +43,40 @@ impl Delivery {
 }
 
 pub(in crate::engine) struct Broker<'s> {
-    scenario: &'s Scenario,
+    pub(super) scenario: &'s Scenario,
     pub backlog: Backlog,
-    dlq: DeadLetters<'s>,
-    gates: Option<Gates>,
-    /// Whether a lease can end under its worker. A renewed one cannot.
-    has_fixed_leases: bool,
+    pub(super) dlq: DeadLetters<'s>,
+    pub(super) gates: Option<Gates>,
+    pub(super) waits: Waits<'s>,
+    pub(super) age_limit: Option<AgeLimit>,
+    copies: Copies,
+    /// False in the baseline.
+    can_fail: bool,
+    /// Whether a lease can end under its worker. One that is renewed without limit cannot.
+    has_lease_limits: bool,
+    refuses_late_successes: bool,
+    has_delays: bool,
     /// The first few backoffs, where they have no jitter.
-    fixed_waits: Vec<Nanos>,
+    pub(super) fixed_waits: Vec<Nanos>,
 }
 
 impl<'s> Broker<'s> {
     pub fn new(cx: &mut Context<impl Observer>, scenario: &'s Scenario, can_fail: bool) -> Self {
-        let (queue, backoff) = (&scenario.queue, &scenario.retry.backoff);
-        let fixed = if backoff.is_random() { 0 } else { 32 };
+        let Scenario { queue, retry, .. } = scenario;
+        let fixed = if retry.backoff.is_random() || retry.first_layer > 0 { 0 } else { 32 };
         Self {
             scenario,
             backlog: Backlog::new(scenario),
             dlq: DeadLetters::new(cx, scenario),
             gates: Gates::new(scenario),
-            has_fixed_leases: can_fail && !queue.leases.is_empty() && !queue.renew_lease,
-            fixed_waits: (1..=fixed).map(|attempt| backoff.nominal(attempt)).collect(),
+            waits: Waits::new(scenario),
+            age_limit: queue.expiry.map(AgeLimit::new),
+            copies: Copies::default(),
+            can_fail,
+            has_lease_limits: can_fail && queue.lease_limit(1).is_some(),
+            refuses_late_successes: queue.late_success == LateSuccess::Refused,
+            has_delays: scenario.traffic.has_delays(),
+            fixed_waits: (1..=fixed).map(|attempt| retry.backoff.nominal(attempt)).collect(),
         }
     }
 
@@ -68,7 +86,9 @@ impl<'s> Broker<'s> {
 
     #[inline(always)]
     pub fn is_drained(&self) -> bool {
-        self.backlog.messages.backlog() == 0 && !self.dlq.has_replays_left()
+        self.backlog.messages.backlog() == 0
+            && !self.dlq.has_replays_left()
+            && self.copies.count() == 0
     }
 
     pub fn dlq_holds_a_lane(&self) -> bool {
@@ -83,20 +103,72 @@ impl<'s> Broker<'s> {
     #[inline(always)]
     pub fn enqueue(&mut self, cx: &mut Context<impl Observer>, slot: Slot) {
         self.dlq.enqueue(cx, &mut self.backlog, slot);
+        if self.has_delays {
+            self.delay(cx, slot);
+        }
     }
 
-    /// Does what one of the broker's own timers says.
+    #[inline(never)]
+    fn delay(&mut self, cx: &mut Context<impl Observer>, slot: Slot) {
+        let own = detail_of(self.scenario, self[slot].info().id).and_then(|detail| detail.delay);
+        let delay = own.unwrap_or(self.scenario.traffic.delay);
+        if delay > 0 && self[slot].state.is_in_backlog() {
+            self.start_wait(cx, slot, delay, Action::EndDelay);
+        }
+    }
+
+    /// Brings the age limit and the span up to date, before workers choose.
+    #[inline(never)]
+    pub fn tidy(&mut self, cx: &mut Context<impl Observer>) {
+        if let Some(limit) = &mut self.age_limit {
+            limit.end_returned(cx, &mut self.backlog, &mut self.dlq);
+            limit.set_timer(cx, &self.backlog);
+        }
+        if let Some(gates) = &mut self.gates {
+            gates.trim_span(&self.backlog.messages);
+        }
+    }
+
+    /// Stops all deliveries for a while. The scenario must say that something can.
+    pub fn pause(&mut self, until: Nanos) {
+        if let Some(gates) = &mut self.gates {
+            gates.pause(until);
+        }
+    }
+
+    /// Does what one of the broker's own timers says, but for the end of a lease.
     pub fn on_timer(&mut self, cx: &mut Context<impl Observer>, action: Action) {
         match action {
             _ if self.backlog.is_void(action) => {}
-            Action::EndLease(ticket) => self.end_lease(cx, ticket.slot),
             Action::EndWait(ticket, giving_up) => self.end_wait(cx, ticket.slot, giving_up),
+            Action::EndDelay(ticket) => self.backlog.line_up(ticket.slot, cx.now()),
+            Action::EndCopyWait { slot, attempts, count } => {
+                let lane = self.backlog.owner(slot).map_or(LaneId(0), |_| self[slot].lane);
+                self.copies.end_wait(lane, SpareCopy { slot, attempts }, count);
+            }
+            Action::CheckAges => {
+                if let Some(limit) = &mut self.age_limit {
+                    limit.on_timer(cx, &mut self.backlog, &mut self.dlq);
+                }
+            }
             Action::ExpireOldest => self.backlog.expire_oldest(cx),
             Action::ExpireDeadLetter(ticket) => self.dlq.expire(cx, &mut self.backlog, ticket.slot),
             Action::Replay(index) => self.dlq.replay(cx, &mut self.backlog, index),
             // It only makes an instant at which workers choose again.
             Action::TryGates => {}
             _ => unreachable!("{action:?} is the pool's"),
+        }
+    }
+
+    pub(super) fn end_wait(
+        &mut self,
+        cx: &mut Context<impl Observer>,
+        slot: Slot,
+        give_up: Option<Reason>,
+    ) {
+        match give_up {
+            Some(reason) => self.dlq.give_up(cx, &mut self.backlog, slot, reason),
+            None => self.backlog.requeue(cx, slot),
         }
     }
 
@@ -114,11 +186,15 @@ impl<'s> Broker<'s> {
 /// Choosing what to deliver. A message that is taken must be delivered.
 impl Broker<'_> {
     #[inline(always)]
-    pub fn admits(&self, now: Nanos) -> Admits {
+    fn admits(&self, now: Nanos) -> Admits {
         match &self.gates {
             Some(gates) => gates.admits(now, self.backlog.messages.in_flight()),
             None => Admits { untried: true, tried: true },
         }
+    }
+
+    pub fn admits_rerun(&self, now: Nanos) -> bool {
+        self.gates.as_ref().is_none_or(|gates| gates.admits_rerun(now))
     }
 
     #[inline(always)]
@@ -129,6 +205,11 @@ impl Broker<'_> {
     #[inline(always)]
     pub fn take(&mut self, now: Nanos) -> Option<Slot> {
         self.backlog.take(self.admits(now))
+    }
+
+    /// As [`take`](Self::take), whether or not the message's lane has an owner.
+    pub fn take_any(&mut self, now: Nanos) -> Option<Slot> {
+        self.backlog.take_any(self.admits(now))
     }
 
     /// Under partitioned ordering, takes the first message whose owner `can_take` it.
@@ -157,7 +238,7 @@ impl Broker<'_> {
         let (has_untried, tried) = self.backlog.waiting();
         match gates.obstacle(now, in_flight, has_untried, tried + reruns > 0) {
             Obstacle::Order => by_order,
-            Obstacle::InFlightLimit => Some((Obstacle::InFlightLimit, untried)),
+            limit @ (Obstacle::InFlightLimit | Obstacle::Span) => Some((limit, untried)),
             // Under ordering, the rest of each lane waits at the same gate.
             gate => Some((gate, untried + tried + reruns)),
         }
@@ -185,12 +266,22 @@ impl Broker<'_> {
         self.count_attempt(cx, slot, worker);
         if let Some(gates) = &mut self.gates {
             gates.on_attempt(cx.now(), worker, is_retry);
+            if !is_retry {
+                gates.on_first_delivery(slot, self.backlog[slot].info().id);
+            }
         }
-        if self.has_fixed_leases {
-            self.backlog.set_timer(cx, cx.now() + self.lease(slot), Action::EndLease(ticket));
+        if self.has_lease_limits {
+            self.backlog.set_timer(cx, self.lease_end(slot, cx.now()), Action::EndLease(ticket));
         }
-        let replays = self[slot].replays;
-        (Delivery { ticket, delivered_at: cx.now(), replays, giving_up: None }, is_retry)
+        let (delivered_at, replays) = (cx.now(), self[slot].replays);
+        (Delivery { ticket, delivered_at, replays, giving_up: None, own_attempts: 0 }, is_retry)
+    }
+
+    /// When a worker loses a message that was delivered `at` then; `NEVER` if it cannot.
+    pub fn lease_end(&self, slot: Slot, at: Nanos) -> Nanos {
+        let queue = &self.scenario.queue;
+        let limit = queue.lease_limit(self[slot].attempts.max(1));
+        limit.map_or(NEVER, |limit| queue.noticed(at + limit))
     }
 
     /// Starts another attempt on each of the copies that a worker slept on. They take one token.
@@ -220,6 +311,12 @@ impl Broker<'_> {
         }
     }
 
+    pub fn on_worker_down(&mut self, now: Nanos, worker: WorkerId) {
+        if let Some(gates) = &mut self.gates {
+            gates.on_worker_down(now, worker);
+        }
+    }
+
     pub fn mark_poison(&mut self, cx: &mut Context<impl Observer>, slot: Slot) {
         if !self[slot].is(Flags::POISON) && self[slot].state.is_in_backlog() {
             self.backlog.messages.set(slot, Flags::POISON, true);
@@ -246,15 +343,27 @@ impl Broker<'_> {
     pub fn worth_of_success(&self, delivery: Delivery) -> Use {
         let message = &self[delivery.slot()];
         match message.state {
-            state if state.is_in_backlog() && message.replays == delivery.replays => Use::Useful,
             State::Deleted => Use::Discarded,
+            _ if self.refuses(delivery) => Use::Duplicate,
+            state if state.is_in_backlog() && message.replays == delivery.replays => Use::Useful,
             _ => Use::Duplicate,
         }
     }
 
+    /// Whether a success on this copy comes too late to count.
+    #[inline(always)]
+    pub fn refuses(&self, delivery: Delivery) -> bool {
+        self.refuses_late_successes && !self.is_current(delivery)
+    }
+
     /// Completes a message with a copy whose success is useful, and releases that copy.
     #[inline(always)]
-    pub fn complete(&mut self, cx: &mut Context<impl Observer>, slot: Slot) {
+    pub fn complete(&mut self, cx: &mut Context<impl Observer>, delivery: Delivery) {
+        let slot = delivery.slot();
+        if delivery.own_attempts > 0 && self[slot].state != State::Delivered {
+            // The original is one copy among others, and still runs.
+            self.add_copies(cx, SpareCopy { slot, attempts: self[slot].attempts }, 1, cx.now());
+        }
         let has_failed = self[slot].is_failing() || self[slot].replays > 0;
         self.backlog.resolve(cx, slot, State::Done);
         cx.emit(Event::Completed { message: self[slot].info(), has_failed });
@@ -275,6 +384,11 @@ impl Broker<'_> {
         self.backlog.free_if_gone(cx, slot);
     }
 
+    /// Whether the message in this slot still keeps those behind it waiting.
+    pub fn holds_its_lane(&self, slot: Slot) -> bool {
+        self[slot].is(Flags::IN_LANE)
+    }
+
     /// Releases a copy that was never free to run, and refunds its attempt.
     pub fn take_back(&mut self, cx: &mut Context<impl Observer>, delivery: Delivery) {
         if self.is_current(delivery) {
@@ -284,119 +398,64 @@ impl Broker<'_> {
     }
 }
 
-/// Failures. `Retry::after_failure` decides what follows one, and these verbs carry it out.
+/// Waits in the broker, and the copies that they make.
 impl Broker<'_> {
-    /// Draws the backoff after a message's current attempt.
-    pub fn backoff(&mut self, cx: &Context<impl Observer>, slot: Slot) -> Nanos {
-        let (backoff, message) = (&self.scenario.retry.backoff, &self[slot]);
-        // A replay, or a refund, can leave a stale copy's message with no attempt.
-        let attempt = message.attempts.max(1);
-        if let Some(&wait) = self.fixed_waits.get(attempt as usize - 1) {
-            return wait;
-        }
-        let draw = cx.workload.luck().of(message.info().id).uniform(Purpose::Jitter, message.runs);
-        if backoff.jitter != Jitter::Decorrelated {
-            return backoff.jittered(attempt, draw, None);
-        }
-        let previous = self.backlog.messages.previous_wait(slot);
-        *previous.insert(backoff.jittered(attempt, draw, previous.filter(|_| attempt > 1)))
-    }
-
-    /// Fails the attempt of a copy, unless it is stale. True if its worker is to keep it and sleep
-    /// for `backoff`; otherwise it is released.
-    pub fn fail(
+    /// Holds a message for a wait that asks for `length`, and then does `action`.
+    pub(super) fn start_wait(
         &mut self,
         cx: &mut Context<impl Observer>,
-        delivery: &mut Delivery,
-        (failure, cause): (Failure, Cause),
-        backoff: Nanos,
-    ) -> bool {
-        let (slot, retry) = (delivery.slot(), &self.scenario.retry);
-        if self.is_current(*delivery) {
-            self.record_failure(cx, slot, cause);
-            let history = self.backlog.messages.history(slot, cx.now());
-            let step = retry.after_failure(failure, history, retry.caps(), || backoff);
-            if step.holder == Holder::Worker {
-                delivery.giving_up = step.give_up;
-                return true;
-            }
-            if step.holder == Holder::Lease && !self.has_fixed_leases {
-                // A renewed lease has had no timer so far.
-                let since = delivery.delivered_at;
-                let end = since + abandoned_lease(self.lease(slot), cx.now() - since);
-                self.backlog.set_timer(cx, end, Action::EndLease(delivery.ticket));
-            }
-            if failure == Failure::Crash {
-                self.backlog.messages.count_crash(slot, step.history);
-            }
-            self.carry_out(cx, slot, step);
-        }
-        self.release(cx, slot);
-        false
-    }
-
-    /// Ends a worker's sleep on a copy. True if it may be rerun; otherwise it is released.
-    pub fn wake(&mut self, cx: &mut Context<impl Observer>, delivery: Delivery) -> bool {
-        match delivery.giving_up {
-            _ if !self.is_current(delivery) => {}
-            Some(reason) => self.dlq.give_up(cx, &mut self.backlog, delivery.slot(), reason),
-            None => return true,
-        }
-        self.release(cx, delivery.slot());
-        false
-    }
-
-    fn lease(&self, slot: Slot) -> Nanos {
-        self.scenario.queue.lease(self[slot].attempts).expect("the queue has leases")
-    }
-
-    fn end_lease(&mut self, cx: &mut Context<impl Observer>, slot: Slot) {
-        cx.emit(Event::LeaseEnded { message: self[slot].info() });
-        self.record_failure(cx, slot, Cause::Lease);
-        let (retry, history) =
-            (&self.scenario.retry, self.backlog.messages.history(slot, cx.now()));
-        let backoff = || self.backoff(cx, slot);
-        let step = retry.after_failure(Failure::LeaseEnd, history, retry.caps(), backoff);
-        self.carry_out(cx, slot, step);
-    }
-
-    /// An attempt fails once, so a lease that ends after an error adds nothing.
-    fn record_failure(&mut self, cx: &mut Context<impl Observer>, slot: Slot, cause: Cause) {
-        if self[slot].cause.is_none() {
-            self.backlog.messages.set_cause(slot, cause);
-            self.backlog.mark_failing(cx, slot);
-            cx.emit(Event::AttemptFailed { message: self[slot].info(), cause });
+        slot: Slot,
+        length: Nanos,
+        action: impl FnOnce(Ticket) -> Action,
+    ) {
+        let (ticket, (end, copies)) = (self.backlog.hold(slot), self.waits.begin(cx.now(), length));
+        let (message, action) = (self[slot].info(), action(ticket));
+        let length = if end == NEVER { length } else { end - cx.now() };
+        cx.emit(Event::WaitStarted { message, worker: None, length });
+        self.backlog.set_timer(cx, end, action);
+        // A message that is given up after its wait runs no more, and nor would its copies.
+        if copies > 0 && self.can_fail && !matches!(action, Action::EndWait(_, Some(_))) {
+            cx.emit(Event::Copied { message, copies: copies.min(u32::MAX.into()) as u32 });
+            self.add_copies(cx, SpareCopy { slot, attempts: self[slot].attempts }, copies, end);
         }
     }
 
-    fn carry_out(&mut self, cx: &mut Context<impl Observer>, slot: Slot, step: NextStep) {
-        let message = self[slot].info();
-        if step.leaves_lane && self[slot].is(Flags::IN_LANE) {
-            self.backlog.leave_lane(cx, slot);
-            cx.emit(Event::LeftLane { message });
+    /// Makes `count` copies due `at` then.
+    pub(super) fn add_copies(
+        &mut self,
+        cx: &mut Context<impl Observer>,
+        SpareCopy { slot, attempts }: SpareCopy,
+        count: u64,
+        at: Nanos,
+    ) {
+        // Half of the count is kept for deliveries, so that it holds until the halt takes effect.
+        if count.saturating_add(self[slot].copies.into()) > u64::from(u16::MAX / 2) {
+            return cx.halt(Halt::TooManyCopies);
         }
-        match (step.holder, step.wait) {
-            (Holder::Worker | Holder::Lease, _) => {}
-            (Holder::Broker, 0) => self.end_wait(cx, slot, step.give_up),
-            (Holder::Broker, length) => {
-                let ticket = self.backlog.messages.change(slot, State::Waiting);
-                cx.emit(Event::WaitStarted { message, worker: None, length });
-                let end = cx.now().saturating_add(length);
-                self.backlog.set_timer(cx, end, Action::EndWait(ticket, step.give_up));
-            }
-            (Holder::Nobody, _) => {
-                self.backlog.resolve(cx, slot, State::Done);
-                let cause = self[slot].cause.expect("it failed");
-                cx.emit(Event::Lost { message, loss: Loss::Dropped, cause });
-            }
-        }
+        (0..count).for_each(|_| self.retain(cx, slot));
+        self.copies.begin_wait(count as u16);
+        cx.timers.set(at, Action::EndCopyWait { slot, attempts, count: count as u16 });
     }
 
-    fn end_wait(&mut self, cx: &mut Context<impl Observer>, slot: Slot, give_up: Option<Reason>) {
-        match give_up {
-            Some(reason) => self.dlq.give_up(cx, &mut self.backlog, slot, reason),
-            None => self.backlog.requeue(cx, slot),
-        }
+    #[inline(always)]
+    pub fn spare_copies(&self) -> usize {
+        self.copies.count()
+    }
+
+    /// Delivers a copy that is due, if `taker` finds a worker, given the owner of its lane.
+    pub fn take_copy(
+        &mut self,
+        now: Nanos,
+        taker: impl Fn(Option<WorkerId>) -> Option<WorkerId>,
+    ) -> Option<(Delivery, WorkerId)> {
+        let (SpareCopy { slot, attempts }, worker) =
+            self.copies.take(|slot| taker(self.backlog.owner(slot)))?;
+        let (ticket, replays) = (self.backlog.messages.void_ticket(slot), self[slot].replays);
+        let own_attempts = attempts.saturating_add(1);
+        Some((
+            Delivery { ticket, delivered_at: now, replays, giving_up: None, own_attempts },
+            worker,
+        ))
     }
 }
 

@@ -11,9 +11,9 @@ use crate::engine::context::Context;
 use crate::engine::event::{Cause, Event, Loss, MessageId, Observer};
 use crate::engine::gauges::Gauges;
 use crate::engine::halt::Halt;
-use crate::engine::ids::{LaneId, Slot, WorkerId};
+use crate::engine::ids::{LaneId, Slot, Ticket, WorkerId};
 use crate::engine::timers::Action;
-use crate::scenario::{DlqLane, Ordering, Replay, Requeue, Scenario, limits};
+use crate::scenario::{DlqLane, Ordering, Replay, Requeue, Scenario, Signal, limits};
 use crate::units::Nanos;
 
 pub(in crate::engine) struct Backlog {
@@ -22,6 +22,10 @@ pub(in crate::engine) struct Backlog {
     ready: ReadyQueue,
     lanes: Lanes,
     has_lanes: bool,
+    /// Whether untried messages become ready in order of arrival, and have no lanes.
+    appends: bool,
+    /// Under `queue.expiry`, the messages that have come back from workers since it last looked.
+    returned: Option<Vec<Slot>>,
     dead_letters_hold_lanes: bool,
     retention: Option<Nanos>,
     /// Whether there is retention, and no timer is set for it.
@@ -29,10 +33,16 @@ pub(in crate::engine) struct Backlog {
 }
 
 impl Backlog {
-    pub fn new(Scenario { queue, retry, dlq, .. }: &Scenario) -> Self {
+    pub fn new(Scenario { queue, traffic, retry, dlq, .. }: &Scenario) -> Self {
+        let mut messages = Messages::new();
+        if queue.fleet.autoscale.is_some_and(|autoscale| autoscale.counts == Signal::Visible) {
+            messages.count_hidden();
+        }
         let owners = if queue.ordering == Ordering::Partitioned { queue.most_workers() } else { 0 };
         Self {
-            messages: Messages::new(),
+            messages,
+            appends: queue.ordering == Ordering::Concurrent && !traffic.has_delays(),
+            returned: queue.expiry.map(|_| Vec::new()),
             ready: ReadyQueue::new(retry.requeue == Requeue::Front, owners),
             lanes: Lanes::new(queue.workers, owners),
             has_lanes: queue.ordering != Ordering::Concurrent,
@@ -79,9 +89,11 @@ impl Backlog {
 
     /// Puts an untried message in its lane or, where there are none, in the ready queue.
     pub(super) fn enqueue(&mut self, cx: &mut Context<impl Observer>, slot: Slot) {
-        if !self.has_lanes {
+        if self.appends {
             self.messages.change(slot, State::Ready);
             self.ready.append(slot, &mut self.messages);
+        } else if !self.has_lanes {
+            self.make_ready(slot, cx.now());
         } else if self[slot].is(Flags::IN_LANE) {
             // A dead letter that held its lane never left it.
             self.follow_head(cx, self[slot].lane);
@@ -93,16 +105,41 @@ impl Backlog {
     /// Lets a failed message be delivered again, once it heads its lane.
     pub(super) fn requeue(&mut self, cx: &mut Context<impl Observer>, slot: Slot) {
         cx.emit(Event::Returned { message: self[slot].info() });
+        self.note_return(slot);
+        let since = if self.messages.take_front(slot) { 0 } else { cx.now() };
+        self.line_up(slot, since);
+    }
+
+    /// Makes a message ready `since` then, if it heads its lane, and otherwise leaves it behind.
+    pub(super) fn line_up(&mut self, slot: Slot, since: Nanos) {
         if self[slot].is(Flags::IN_LANE) && self.lanes.head(self[slot].lane) != Some(slot) {
             self.messages.change(slot, State::Behind);
         } else {
-            self.make_ready(slot, cx.now());
+            self.make_ready(slot, since);
         }
+    }
+
+    /// Makes a message wait in the broker. It keeps its place in its lane.
+    pub(super) fn hold(&mut self, slot: Slot) -> Ticket {
+        self.note_return(slot);
+        self.messages.change(slot, State::Waiting)
+    }
+
+    fn note_return(&mut self, slot: Slot) {
+        if let Some(returned) = &mut self.returned {
+            returned.push(slot);
+        }
+    }
+
+    /// The messages that have come back from workers since the last call.
+    pub(super) fn take_returned(&mut self) -> Vec<Slot> {
+        self.returned.as_mut().map(std::mem::take).unwrap_or_default()
     }
 
     /// Returns a follower to its lane with its attempt refunded, as it was never free to run.
     pub(super) fn take_back(&mut self, cx: &mut Context<impl Observer>, slot: Slot) {
         self.messages.undeliver(slot);
+        self.note_return(slot);
         cx.emit(Event::Returned { message: self[slot].info() });
         self.follow_head(cx, self[slot].lane);
     }
@@ -157,12 +194,16 @@ impl Backlog {
                 self.needs_retention_timer = false;
                 return cx.timers.set(expiry, Action::ExpireOldest);
             }
-            self.resolve(cx, slot, State::Deleted);
-            let (message, cause) = (self[slot].info(), Cause::Retention);
-            cx.emit(Event::Lost { message, loss: Loss::Retention, cause });
-            self.free_if_gone(cx, slot);
+            self.delete(cx, slot, Cause::Retention);
         }
         self.needs_retention_timer = true;
+    }
+
+    /// Deletes a message for its age.
+    pub(super) fn delete(&mut self, cx: &mut Context<impl Observer>, slot: Slot, cause: Cause) {
+        self.resolve(cx, slot, State::Deleted);
+        cx.emit(Event::Lost { message: self[slot].info(), loss: Loss::Retention, cause });
+        self.free_if_gone(cx, slot);
     }
 
     /// Takes a message out of its lane, if it is in one, and lets the next go if it was the head.
@@ -248,6 +289,17 @@ impl Backlog {
             }
             self.ready.park(entry, owner, &self.messages);
         }
+    }
+
+    /// As [`take`](Self::take), whoever owns it.
+    pub(super) fn take_any(&mut self, admits: Admits) -> Option<Slot> {
+        self.ready.unpark_all();
+        self.take(admits)
+    }
+
+    /// The unresolved messages, and those of them that are neither delivered nor waiting.
+    pub fn size(&self) -> (u32, u32) {
+        (self.messages.backlog(), self.messages.visible())
     }
 
     /// The worker that owns a message's lane, under partitioned ordering.

@@ -42,6 +42,13 @@ impl Circuit {
         }
     }
 
+    /// A worker that is taken down cannot be the probe, so the next attempt is.
+    pub fn on_worker_down(&mut self, now: Nanos, id: WorkerId) {
+        if matches!(self.position, Position::Probing { worker } if worker == id) {
+            self.position = Position::Open { until: now };
+        }
+    }
+
     pub fn on_run_end(&mut self, now: Nanos, worker: WorkerId, failed: bool) {
         let open = Position::Open { until: now + self.breaker.open_for };
         match &mut self.position {

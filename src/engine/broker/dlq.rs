@@ -89,6 +89,8 @@ impl<'s> DeadLetters<'s> {
             match (self.lane_rule, backlog[slot].state) {
                 (DlqLane::Skip, _) | (DlqLane::Hold, State::Behind) => break,
                 (_, state) if !state.is_in_backlog() => {}
+                // It is still waiting out its first delay.
+                (DlqLane::Hold, _) if !backlog[slot].is(Flags::IN_FLIGHT) => break,
                 // It went out in one batch with the dead letter.
                 (DlqLane::Hold, _) => backlog.take_back(cx, slot),
                 (DlqLane::Divert, _) => _ = self.add(cx, backlog, slot, Reason::Diverted),

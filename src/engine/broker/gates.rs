@@ -1,47 +1,101 @@
-//! What may hold an attempt back although a worker is free: the limit on messages in flight, the
-//! retry budget and the breaker.
+//! What may hold an attempt back although a worker is free: the limits on messages in flight and on
+//! their span, the retry budget, the breaker, the rate limit, a pause, and the wait for a poll.
 
 use super::breaker::Circuit;
 use super::budget::Tokens;
+use super::messages::Messages;
 use super::ready::Admits;
+use super::span::Span;
 use crate::engine::context::Context;
-use crate::engine::event::{Event, Observer};
+use crate::engine::event::{Event, MessageId, Observer};
 use crate::engine::gauges::Obstacle;
-use crate::engine::ids::WorkerId;
+use crate::engine::ids::{Slot, WorkerId};
 use crate::engine::timers::Action;
-use crate::scenario::Scenario;
+use crate::scenario::{Budget, Overrun, RateLimit, Scenario, next_tick};
 use crate::units::{NEVER, Nanos};
 
 pub(super) struct Gates {
     max_in_flight: u32,
+    span: Option<Span>,
     tokens: Option<Tokens>,
     circuit: Option<Circuit>,
+    rate: Option<Tokens>,
+    paused_until: Nanos,
+    poll: Option<Poll>,
     /// When a timer is already set to try them again.
     timer_at: Nanos,
 }
 
+struct Poll {
+    period: Nanos,
+    last_run_end: Nanos,
+    timer_at: Nanos,
+}
+
+impl Poll {
+    fn looks(&self, now: Nanos) -> bool {
+        now == self.last_run_end || now.is_multiple_of(self.period)
+    }
+}
+
 impl Gates {
     /// `None` if the scenario has no gate.
-    pub fn new(Scenario { queue, retry, .. }: &Scenario) -> Option<Self> {
-        let (tokens, circuit) =
-            (retry.budget.map(Tokens::full), retry.breaker.map(Circuit::closed));
-        let exist = queue.max_in_flight.is_some() || tokens.is_some() || circuit.is_some();
-        let max_in_flight = queue.max_in_flight.unwrap_or(u32::MAX);
-        exist.then_some(Self { max_in_flight, tokens, circuit, timer_at: NEVER })
+    pub fn new(Scenario { queue, retry, failures, .. }: &Scenario) -> Option<Self> {
+        let bucket = |RateLimit { rate, burst }| Budget { ratio: 0.0, min_rate: rate, burst };
+        let gates = Self {
+            max_in_flight: queue.max_in_flight.unwrap_or(u32::MAX),
+            span: queue.max_span.map(Span::new),
+            tokens: retry.budget.map(Tokens::full),
+            circuit: retry.breaker.map(Circuit::closed),
+            rate: queue.rate_limit.map(bucket).map(Tokens::full),
+            paused_until: 0,
+            poll: queue.poll.map(|period| Poll { period, last_run_end: 0, timer_at: 0 }),
+            timer_at: NEVER,
+        };
+        let pauses = failures.errors.kinds.iter().any(|kind| kind.pauses)
+            || queue.deadline.is_some_and(|it| it.then == Overrun::Evict && it.pause > 0);
+        let Self { span, tokens, circuit, rate, poll, .. } = &gates;
+        let limits = queue.max_in_flight.is_some() || span.is_some() || rate.is_some();
+        (limits || pauses || tokens.is_some() || circuit.is_some() || poll.is_some())
+            .then_some(gates)
     }
 
-    /// When the breaker, and the budget, next let an attempt start.
+    /// When each gate that stops every attempt next lets one start.
+    fn openings(&self) -> [(Nanos, Obstacle); 3] {
+        [
+            (self.circuit.as_ref().map_or(0, Circuit::ready_at), Obstacle::Breaker),
+            (self.paused_until, Obstacle::Pause),
+            (self.rate.as_ref().map_or(0, Tokens::ready_at), Obstacle::RateLimit),
+        ]
+    }
+
+    /// When all of those, and when the budget, next let an attempt start.
     fn ready_at(&self) -> (Nanos, Nanos) {
-        let circuit = self.circuit.as_ref().map_or(0, Circuit::ready_at);
-        (circuit, self.tokens.as_ref().map_or(0, Tokens::ready_at))
+        let common = self.openings().into_iter().fold(0, |latest, (at, _)| at.max(latest));
+        (common, self.tokens.as_ref().map_or(0, Tokens::ready_at))
+    }
+
+    fn is_span_full(&self) -> bool {
+        self.span.as_ref().is_some_and(Span::is_full)
+    }
+
+    fn is_looked_at(&self, now: Nanos) -> bool {
+        self.poll.as_ref().is_none_or(|poll| poll.looks(now))
     }
 
     pub fn admits(&self, now: Nanos, in_flight: u32) -> Admits {
-        let (circuit_ready, token_ready) = self.ready_at();
+        let (common_ready, token_ready) = self.ready_at();
+        let is_open = common_ready <= now && self.is_looked_at(now);
         Admits {
-            untried: circuit_ready <= now && in_flight < self.max_in_flight,
-            tried: circuit_ready <= now && token_ready <= now,
+            untried: is_open && in_flight < self.max_in_flight && !self.is_span_full(),
+            tried: is_open && token_ready <= now,
         }
+    }
+
+    /// A worker that has its message already need not poll.
+    pub fn admits_rerun(&self, now: Nanos) -> bool {
+        let (common_ready, token_ready) = self.ready_at();
+        common_ready.max(token_ready) <= now
     }
 
     /// A probe must run at once, so it may not go to a busy worker.
@@ -51,15 +105,14 @@ impl Gates {
 
     /// The gate that stops the ready messages, given which kinds there are.
     pub fn obstacle(&self, now: Nanos, in_flight: u32, untried: bool, tried: bool) -> Obstacle {
-        let admits = self.admits(now, in_flight);
-        if self.ready_at().0 > now && (untried || tried) {
-            Obstacle::Breaker
-        } else if untried && !admits.untried {
-            Obstacle::InFlightLimit
-        } else if tried && !admits.tried {
-            Obstacle::Budget
-        } else {
-            Obstacle::Order
+        match self.openings().into_iter().find(|(at, _)| *at > now) {
+            _ if !untried && !tried => Obstacle::Order,
+            Some((_, gate)) => gate,
+            None if untried && in_flight >= self.max_in_flight => Obstacle::InFlightLimit,
+            None if untried && self.is_span_full() => Obstacle::Span,
+            None if tried && self.ready_at().1 > now => Obstacle::Budget,
+            None if !self.is_looked_at(now) => Obstacle::Pause,
+            None => Obstacle::Order,
         }
     }
 
@@ -70,9 +123,27 @@ impl Gates {
         if let Some(circuit) = &mut self.circuit {
             circuit.on_attempt(worker);
         }
+        if let Some(rate) = &mut self.rate {
+            rate.count(now, true);
+        }
+    }
+
+    pub fn on_first_delivery(&mut self, slot: Slot, id: MessageId) {
+        if let Some(span) = &mut self.span {
+            span.extend(slot, id);
+        }
+    }
+
+    pub fn trim_span(&mut self, messages: &Messages) {
+        if let Some(span) = &mut self.span {
+            span.trim(messages);
+        }
     }
 
     pub fn on_run_end(&mut self, cx: &mut Context<impl Observer>, worker: WorkerId, failed: bool) {
+        if let Some(poll) = &mut self.poll {
+            poll.last_run_end = cx.now();
+        }
         let Some(circuit) = &mut self.circuit else { return };
         let was_closed = circuit.is_closed();
         circuit.on_run_end(cx.now(), worker, failed);
@@ -81,15 +152,30 @@ impl Gates {
         }
     }
 
+    pub fn on_worker_down(&mut self, now: Nanos, worker: WorkerId) {
+        if let Some(circuit) = &mut self.circuit {
+            circuit.on_worker_down(now, worker);
+        }
+    }
+
+    pub fn pause(&mut self, until: Nanos) {
+        self.paused_until = self.paused_until.max(until);
+    }
+
     /// Makes sure that a timer is set for when time alone opens a gate.
     pub fn set_timer(&mut self, cx: &mut Context<impl Observer>) {
-        let (now, (circuit_ready, token_ready)) = (cx.now(), self.ready_at());
-        let opening = if circuit_ready > now { circuit_ready } else { token_ready };
+        let (now, (common_ready, token_ready)) = (cx.now(), self.ready_at());
+        let opening = if common_ready > now { common_ready } else { token_ready };
         if opening > now && (opening < self.timer_at || self.timer_at <= now) {
             self.timer_at = opening;
             if opening != NEVER {
                 cx.timers.set(opening, Action::TryGates);
             }
+        }
+        // Only what has happened since the last look can make the next one find anything.
+        if let Some(poll) = self.poll.as_mut().filter(|it| !it.looks(now) && it.timer_at <= now) {
+            poll.timer_at = next_tick(now, Some(poll.period));
+            cx.timers.set(poll.timer_at, Action::TryGates);
         }
     }
 }

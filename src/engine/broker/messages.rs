@@ -38,6 +38,10 @@ impl State {
     pub fn is_in_backlog(self) -> bool {
         matches!(self, Self::Behind | Self::Ready | Self::Delivered | Self::Waiting)
     }
+
+    fn is_hidden(self) -> bool {
+        matches!(self, Self::Delivered | Self::Waiting)
+    }
 }
 
 bitflags::bitflags! {
@@ -125,6 +129,11 @@ struct Extras {
     replayed_at: Nanos,
     previous_wait: Option<Nanos>,
     crashes: u64,
+    /// The kind of error that last failed an attempt, and how many errors used up no attempt.
+    error: Option<u8>,
+    uncounted_errors: u32,
+    /// Whether it goes ahead of the whole line when it next returns.
+    returns_to_front: bool,
 }
 
 /// The store. It keeps its counts, and the order of age, in step with each message's state.
@@ -136,11 +145,34 @@ pub(super) struct Messages {
     backlog: u32,
     in_flight: u32,
     first_attempts: u64,
+    /// How many are delivered or waiting, if anything asks.
+    hidden: Option<u32>,
+    /// The youngest message that `queue.expiry` has spared, or `NONE`.
+    last_spared: Slot,
 }
 
 impl Messages {
     pub fn new() -> Self {
         Self { slots: vec![Message::default()], ..Self::default() }
+    }
+
+    /// Makes an empty store keep the count for [`visible`](Self::visible).
+    pub fn count_hidden(&mut self) {
+        self.hidden = Some(0);
+    }
+
+    /// The backlog, less what is delivered or waiting.
+    pub fn visible(&self) -> u32 {
+        self.backlog - self.hidden.unwrap_or(0)
+    }
+
+    /// The oldest message that has not been [`spare`](Self::spare)d.
+    pub fn oldest_unspared(&self) -> Option<Slot> {
+        self.next_younger(self.last_spared)
+    }
+
+    pub fn spare(&mut self, oldest_unspared: Slot) {
+        self.last_spared = oldest_unspared;
     }
 
     /// The most that were ever held at once, which is what the store keeps memory for.
@@ -228,6 +260,10 @@ impl Messages {
     /// leaves it: [`add`](Self::add), [`replay`](Self::replay) and [`resolve`](Self::resolve) do.
     #[inline(always)]
     pub fn change(&mut self, slot: Slot, state: State) -> Ticket {
+        if let Some(hidden) = &mut self.hidden {
+            let before = self.slots[slot.0 as usize].state;
+            *hidden = *hidden + u32::from(state.is_hidden()) - u32::from(before.is_hidden());
+        }
         let message = self.at(slot);
         (message.state, message.version) = (state, message.version.wrapping_add(1));
         Ticket { slot, version: message.version }
@@ -246,7 +282,7 @@ impl Messages {
     /// Undoes a delivery: the message is Behind again, with its attempt refunded.
     pub fn undeliver(&mut self, slot: Slot) {
         self.change(slot, State::Behind);
-        self.at(slot).attempts = self[slot].attempts.saturating_sub(1);
+        self.refund_attempt(slot);
         if self[slot].attempts == 0 {
             self.end_flight(slot);
         }
@@ -261,6 +297,9 @@ impl Messages {
         let Message { older, newer, .. } = self[slot];
         self.at(older).newer = newer;
         self.at(newer).older = older;
+        if self.last_spared == slot {
+            self.last_spared = older;
+        }
         self.backlog -= 1;
     }
 
@@ -275,6 +314,42 @@ impl Messages {
     #[inline(always)]
     pub fn count_run(&mut self, slot: Slot) {
         self.at(slot).runs += 1;
+    }
+
+    pub fn refund_attempt(&mut self, slot: Slot) {
+        self.at(slot).attempts = self[slot].attempts.saturating_sub(1);
+    }
+
+    /// The kind of its last error, and how many of its errors used up no attempt.
+    pub fn errors(&self, slot: Slot) -> (Option<u8>, u32) {
+        self.extras.get(&slot).map_or((None, 0), |extras| (extras.error, extras.uncounted_errors))
+    }
+
+    /// Notes the kind of error that failed its attempt. One that never `counts` is refunded.
+    pub fn set_error(&mut self, slot: Slot, error: Option<u8>, counts: bool) {
+        if error.is_some() || self.extras.contains_key(&slot) {
+            let extras = self.extras.entry(slot).or_default();
+            extras.error = error;
+            extras.uncounted_errors += u32::from(!counts);
+        }
+        if !counts {
+            self.refund_attempt(slot);
+        }
+    }
+
+    pub fn send_to_front(&mut self, slot: Slot) {
+        self.extras.entry(slot).or_default().returns_to_front = true;
+    }
+
+    /// Whether it was sent to the front, which holds for one return.
+    pub fn take_front(&mut self, slot: Slot) -> bool {
+        !self.extras.is_empty()
+            && self.extras.get_mut(&slot).is_some_and(|it| std::mem::take(&mut it.returns_to_front))
+    }
+
+    /// A ticket that is void already.
+    pub fn void_ticket(&self, slot: Slot) -> Ticket {
+        Ticket { slot, version: self[slot].version.wrapping_sub(1) }
     }
 
     /// Takes over the counts of a history that a crash has changed.

@@ -139,7 +139,7 @@ impl ReadyQueue {
     }
 
     /// Forgets a message that was resolved while it was ready. An appended one is always the
-    /// first, since only retention can resolve it.
+    /// first, since only its age can resolve it.
     pub fn forget(&mut self, slot: Slot, owner: Option<WorkerId>, messages: &mut Messages) {
         if self.in_order.first() == Some(slot) {
             return self.in_order.remove(slot, messages);

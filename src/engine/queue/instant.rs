@@ -1,11 +1,14 @@
 //! What is due at an instant, before any worker chooses a message.
 
-use super::pool::{Activity, Success};
+use super::pool::{Activity, Stop, Success};
 use super::run_ends::REACH;
-use super::state::{Queue, idle_time};
+use super::state::{Queue, down_time, idle_time};
+use crate::engine::broker::Delivery;
 use crate::engine::context::Context;
-use crate::engine::event::{Event, Observer, Use};
+use crate::engine::event::{Observer, Use};
+use crate::engine::ids::WorkerId;
 use crate::engine::timers::Action;
+use crate::units::Nanos;
 
 impl Queue<'_> {
     /// Ends runs, then fires timers, then takes arrivals.
@@ -21,13 +24,15 @@ impl Queue<'_> {
         while self.traffic.next() == now && !cx.is_halted() {
             let slot = self.broker.backlog.add(cx, self.traffic.take());
             // Arrivals come last, so one that finds nothing ready would be taken next anyway.
-            if self.starts_on_delivery
-                && !self.has_obstacles
+            if self.delivers_on_arrival
                 && !self.broker.backlog.has_ready()
                 && let Some(id) = self.pool.longest_idle()
             {
                 self.deliver_to_idle(cx, slot, id);
             } else {
+                if let Some(open) = &mut self.open_batches {
+                    open.note_growth(self.broker[slot].lane);
+                }
                 self.broker.enqueue(cx, slot);
             }
         }
@@ -38,15 +43,21 @@ impl Queue<'_> {
         let now = cx.now();
         while let Some(action) = cx.timers.take_due(now) {
             match action {
-                Action::NearRunEnd(id) => self.run_ends.add(now, id, now + REACH),
-                Action::EndSleep(id) => self.end_sleep(cx, id),
-                Action::EndRestart(id) => self.end_restart(cx, id),
-                Action::Scale(workers) => {
-                    cx.emit(Event::Scaled { workers });
-                    self.pool.resize(now, workers, |id, since| cx.emit(idle_time(id, since, now)));
-                    self.broker.backlog.rebalance(now, workers);
-                    self.scalings_left -= 1;
-                }
+                _ if action.shift().is_some_and(|it| it != self.pool.shift(it.worker)) => {}
+                Action::NearRunEnd(shift) => self.run_ends.add(now, shift.worker, now + REACH),
+                Action::EndSleep(shift) => self.end_sleep(cx, shift.worker),
+                Action::EndInnerSleep(shift) => self.end_inner_sleep(cx, shift.worker),
+                Action::EndFilling(shift) => self.end_filling(shift.worker),
+                Action::KillProcess(id) => self.kill_process(cx, id),
+                Action::EndRestart(shift) => self.end_restart(cx, shift.worker),
+                Action::Scale(index) => self.scale(cx, index as usize),
+                Action::Autoscale => self.autoscale(cx),
+                Action::EndStartup => self.end_startup(cx),
+                Action::EndStay { hands_back } => self.end_stay(cx, hands_back),
+                Action::Restart(index, process) => self.restart(cx, index, process),
+                Action::EndGrace(process) => self.end_grace(cx, process),
+                // It only makes an instant, at whose end `dispatch` refuses.
+                Action::Refuse => {}
                 Action::EndLease(ticket) if !self.broker.backlog.is_void(action) => {
                     // From now on the message is failing, and so is the run that outlasts it.
                     if let Some(owner) = self.broker.backlog.owner(ticket.slot)
@@ -55,7 +66,7 @@ impl Queue<'_> {
                     {
                         self.broker.backlog.stall_worker(now, owner, true);
                     }
-                    self.broker.on_timer(cx, action);
+                    self.broker.end_lease(cx, ticket.slot);
                 }
                 _ => self.broker.on_timer(cx, action),
             }
@@ -68,21 +79,43 @@ impl Queue<'_> {
             let activity = self.pool[id].activity;
             let fails = activity == Activity::Running && self.pool[id].failure.is_some();
             while let Some(Success { delivery, from, to }) = self.pool.take_success(id) {
-                let on =
-                    if fails { Use::Discarded } else { self.broker.worth_of_success(delivery) };
+                let is_undone = fails && self.undoes_successes(id);
+                let on = if is_undone {
+                    Use::Discarded
+                } else {
+                    self.worth_at_end(cx.now(), id, delivery)
+                };
                 cx.emit(self.spent(id, (from, to), on, delivery.slot()));
             }
             match activity {
-                Activity::Absent | Activity::Filling | Activity::Due => {}
+                Activity::Absent => {}
+                Activity::Filling | Activity::Due => self.end_lingering(cx, id),
                 Activity::Idle => cx.emit(idle_time(id, self.pool[id].since, cx.now())),
                 Activity::Running if fails => self.spend(cx, id, Use::Failed),
                 Activity::Running => {
-                    self.spend(cx, id, self.broker.worth_of_success(self.pool[id].current));
+                    self.spend(cx, id, self.worth_at_end(cx.now(), id, self.pool[id].current));
                 }
                 Activity::Asleep => self.spend(cx, id, Use::Asleep),
-                Activity::Restarting => self.spend(cx, id, Use::Restart),
+                Activity::Restarting if self.pool[id].blames_current => {
+                    self.spend(cx, id, Use::Restart);
+                }
+                Activity::Restarting => cx.emit(down_time(id, self.pool[id].since, cx.now())),
             }
         }
         self.broker.cut_off(cx);
+    }
+
+    fn worth_at_end(&self, now: Nanos, id: WorkerId, delivery: Delivery) -> Use {
+        if self.is_evicted(id, now) {
+            Use::Duplicate
+        } else {
+            self.broker.worth_of_success(delivery)
+        }
+    }
+
+    /// Whether the failure of a worker's run would throw away the successes that it holds.
+    fn undoes_successes(&self, id: WorkerId) -> bool {
+        self.scenario.queue.batch_failure.undoes_successes()
+            || self.pool[id].failure.is_some_and(|failure| failure.stop == Some(Stop::Deadline))
     }
 }

@@ -52,6 +52,10 @@ impl RunEnds {
         WorkerId(worker)
     }
 
+    pub fn cancel(&mut self, WorkerId(worker): WorkerId) {
+        self.set(worker, NO_RUN);
+    }
+
     #[inline(always)]
     fn set(&mut self, worker: u32, key: u64) {
         // Masking changes no index here. It shows the compiler that each is in bounds.

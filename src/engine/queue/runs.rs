@@ -1,16 +1,16 @@
 //! A run of the handler, from its start to what its success achieves.
 
-use super::pool::{RunFailure, Success};
+use super::pool::{RunFailure, Stop, Success};
 use super::run_ends::REACH;
 use super::state::Queue;
 use crate::engine::context::Context;
-use crate::engine::event::{Cause, Event, Observer, Use};
+use crate::engine::event::{Cause, Event, Observer};
 use crate::engine::faults::Run;
 use crate::engine::halt::Halt;
 use crate::engine::ids::{Slot, WorkerId};
 use crate::engine::timers::Action;
-use crate::scenario::{BatchFailure, PoisonEffect, limits};
-use crate::units::Nanos;
+use crate::scenario::{AfterTimeout, Overrun, PoisonEffect, limits};
+use crate::units::{NEVER, Nanos};
 
 impl Queue<'_> {
     /// Starts a worker on its current message, which is in `slot`. This fixes how the run ends.
@@ -30,12 +30,16 @@ impl Queue<'_> {
         if cause.is_some() || length > self.timeout {
             (failure, length) = self.plan_failure(cx, slot, run, cause, length);
         }
-        if self.pool.start_run(id, now, failure) {
-            length += self.scenario.queue.overhead;
+        if self.pool[id].pays_overhead {
+            length = length.saturating_add(self.scenario.queue.overhead);
         }
+        if self.cuts_runs {
+            (failure, length) = self.cut_run(cx, id, failure, length);
+        }
+        self.pool.start_run(id, now, failure);
         match length {
             ..=REACH => self.run_ends.add(now, id, now + length),
-            _ => cx.set_timer_after(length - REACH, Action::NearRunEnd(id)),
+            _ => cx.set_timer_after(length - REACH, Action::NearRunEnd(self.pool.shift(id))),
         }
         cx.emit(Event::RunStarted { message: self.broker[slot].info(), worker: id.0, run: number });
         if self.lanes_have_owners {
@@ -57,7 +61,13 @@ impl Queue<'_> {
             cx.halt(Halt::TooManyRuns);
         }
         let is_poison = cause == Some(Cause::Poison);
-        let cause = cause.filter(|_| is_poison || length <= self.timeout).unwrap_or(Cause::Timeout);
+        let error =
+            cause.and_then(|cause| cx.faults.error_of(run, cause)).filter(|_| self.can_fail);
+        let takes = self.scenario.failures.errors.kind(error).and_then(|kind| kind.takes);
+        // An error that sets the run's length keeps its cause, even where the timeout ends it.
+        let keeps_cause = is_poison || takes.is_some() || length <= self.timeout;
+        let (error, length) = (error.filter(|_| keeps_cause), takes.unwrap_or(length));
+        let cause = cause.filter(|_| keeps_cause).unwrap_or(Cause::Timeout);
         if !self.can_fail {
             return (None, length);
         }
@@ -68,14 +78,48 @@ impl Queue<'_> {
         let permanent = cx.faults.looks_permanent(run, cause);
         let hangs =
             is_poison && !permanent && self.scenario.failures.poison_effect == PoisonEffect::Hang;
+        let times_out = self.timeout != NEVER && (hangs || length > self.timeout);
+        let permanent =
+            permanent || (times_out && self.scenario.retry.after_timeout == AfterTimeout::GiveUp);
         let length = if hangs { self.timeout } else { length.min(self.timeout) };
-        (Some(RunFailure { cause, permanent }), length)
+        (Some(RunFailure { cause, permanent, error, stop: None }), length)
+    }
+
+    /// How a run ends, and after how long, given the deadline. A hang, whose length is `NEVER`,
+    /// also ends with its lease.
+    #[inline(never)]
+    fn cut_run(
+        &mut self,
+        cx: &mut Context<impl Observer>,
+        id: WorkerId,
+        failure: Option<RunFailure>,
+        length: Nanos,
+    ) -> (Option<RunFailure>, Nanos) {
+        let (now, delivery, hangs) = (cx.now(), self.pool[id].current, length == NEVER);
+        self.pool.start_clock(id, now);
+        let deadline = self.deadline_of(id).filter(|&(_, then)| hangs || then != Overrun::Evict);
+        let lease_end = hangs.then(|| {
+            // A stale copy has no lease to lose, and is given as long as one would last.
+            let start = if self.broker.is_current(delivery) { delivery.delivered_at } else { now };
+            self.broker.lease_end(delivery.slot(), start)
+        });
+        let ends =
+            [deadline.map(|(at, _)| (at, Stop::Deadline)), lease_end.map(|at| (at, Stop::Lease))];
+        let first = ends.into_iter().flatten().min_by_key(|&(at, _)| at);
+        let cut = first.map(|(at, stop)| (at.saturating_sub(now), stop));
+        let Some((left, stop)) = cut.filter(|&(left, _)| left < length) else {
+            return (failure, length);
+        };
+        self.broker.backlog.mark_failing(cx, delivery.slot());
+        let is_poison = failure.is_some_and(|failure| failure.cause == Cause::Poison);
+        let cause = if is_poison { Cause::Poison } else { Cause::Deadline };
+        (Some(RunFailure { cause, permanent: false, error: None, stop: Some(stop) }), left)
     }
 
     /// Ends the run that is due first.
     #[inline(always)]
     pub(super) fn end_run(&mut self, cx: &mut Context<impl Observer>) {
-        let (id, queue) = (self.run_ends.take_next(), &self.scenario.queue);
+        let id = self.run_ends.take_next();
         let worker = &self.pool[id];
         let (slot, failure, from) = (worker.current.slot(), worker.failure, worker.since);
         let (message, cause) = (self.broker[slot].info(), failure.map(|failure| failure.cause));
@@ -85,36 +129,25 @@ impl Queue<'_> {
             return self.fail_run(cx, id, failure);
         }
         self.broker.apply_effect(cx, slot);
-        if queue.batch > 1
-            && matches!(queue.batch_failure, BatchFailure::All | BatchFailure::Bisect)
-        {
-            self.succeed_in_batch(cx, id);
-        } else {
-            let delivery = self.pool.take_current(id);
-            self.acknowledge(cx, id, Success { delivery, from, to: cx.now() });
+        if self.defers_successes {
+            return self.defer_success(cx, id);
         }
+        let delivery = self.pool.take_current(id);
+        self.acknowledge(cx, id, Success { delivery, from, to: cx.now() });
         self.move_on(cx.now(), id);
     }
 
-    /// Where one failure fails the whole batch, its successes wait for its last run.
+    /// A success waits for the last run of its batch if they commit together, or if it is too late.
     #[inline(never)]
-    fn succeed_in_batch(&mut self, cx: &mut Context<impl Observer>, id: WorkerId) {
+    fn defer_success(&mut self, cx: &mut Context<impl Observer>, id: WorkerId) {
+        let (is_evicted, is_last) = (self.is_evicted(id, cx.now()), self.pool[id].batch.is_empty());
         self.pool.hold_success(id, cx.now());
-        while self.pool[id].batch.is_empty()
-            && let Some(success) = self.pool.take_success(id)
-        {
-            self.acknowledge(cx, id, success);
+        if is_evicted && is_last {
+            return self.evict(cx, id, false);
         }
-    }
-
-    #[inline(always)]
-    fn acknowledge(&mut self, cx: &mut Context<impl Observer>, id: WorkerId, success: Success) {
-        let (slot, span) = (success.delivery.slot(), (success.from, success.to));
-        let worth = self.broker.worth_of_success(success.delivery);
-        cx.emit(self.spent(id, span, worth, slot));
-        match worth {
-            Use::Useful => self.broker.complete(cx, slot),
-            _ => self.broker.release(cx, slot),
+        if !is_evicted && (is_last || !self.scenario.queue.commits_batches()) {
+            self.commit(cx, id);
         }
+        self.move_on(cx.now(), id);
     }
 }

@@ -65,13 +65,13 @@ fn the_next_taker_is_the_longest_idle_or_else_the_emptiest_that_a_scan_finds() {
                 }
                 (10, _, (held @ 1.., ..)) => {
                     let mut lost = vec![pool.take_current(id)];
-                    pool.crash(id, &mut lost);
+                    pool.take_down(id, now, &mut lost);
                     assert_eq!(lost.len(), held);
                     model[number] = (0, now, true);
                 }
                 (11, ..) => {
                     let before = std::mem::replace(&mut size, rng.random_range(0..=5));
-                    pool.resize(now, size, |_, _| {});
+                    pool.resize(now, size, NEVER, |_, _| {});
                     (before..size).for_each(|joins| model[joins as usize].1 = now);
                 }
                 _ => {}

@@ -1,6 +1,8 @@
 //! What follows a failed attempt. The engine, `check` and the limits all ask here.
 
+use super::errors::ErrorKind;
 use super::policy::{CrashCount, CrashReturn, Retry, Wait};
+use super::scenario::Scenario;
 use crate::units::Nanos;
 
 /// How an attempt fails.
@@ -8,11 +10,17 @@ use crate::units::Nanos;
 pub(crate) enum Failure {
     /// Its last in-process try failed or timed out, or a batch mate's did.
     Error,
+    /// As `Error`, of a kind with its own backoff, which the handler must tell the broker of.
+    Deferred,
+    /// It was delivered when no worker was free.
+    Refusal,
     /// The handler takes the error for permanent.
     Permanent,
     /// Its worker went down.
     Crash,
-    /// Its lease ended, under the worker or after one of the others.
+    /// Its lease ended under the worker.
+    LeaseLost,
+    /// Its lease ended after one of the others.
     LeaseEnd,
 }
 
@@ -30,6 +38,8 @@ pub enum Reason {
     Permanent,
     /// `dlq.lane = "divert"`.
     Diverted,
+    /// `queue.expiry`.
+    Expired,
 }
 
 /// What is counted of a message when an attempt fails.
@@ -83,13 +93,21 @@ pub(crate) fn abandoned_lease(lease: Nanos, held: Nanos) -> Nanos {
     held.div_ceil(lease).max(1).saturating_mul(lease)
 }
 
-impl Retry {
-    /// The caps as the scenario sets them.
-    pub fn caps(&self) -> Caps {
-        let (attempts, crashes) = (self.max_attempts.map(u64::from), self.crash.max.map(u64::from));
-        Caps { attempts, crashes, age: self.max_age }
+impl Scenario {
+    /// The caps on a message of this job type, after an error of this kind.
+    pub(crate) fn caps(&self, job: u8, error: Option<&ErrorKind>) -> Caps {
+        let attempts = match error {
+            Some(error) if !error.counts => error.max_attempts.flatten(),
+            _ => (error.and_then(|error| error.max_attempts))
+                .or(self.jobs[usize::from(job)].max_attempts)
+                .unwrap_or(self.retry.max_attempts),
+        };
+        let crashes = self.retry.crash.max.map(u64::from);
+        Caps { attempts: attempts.map(u64::from), crashes, age: self.retry.max_age }
     }
+}
 
+impl Retry {
     /// What follows a failure. `backoff` is called only where the backoff applies.
     pub fn after_failure(
         &self,
@@ -99,12 +117,18 @@ impl Retry {
         backoff: impl FnOnce() -> Nanos,
     ) -> NextStep {
         let holder = match (failure, self.wait, self.crash.returns) {
-            (Failure::Permanent | Failure::LeaseEnd, ..) => Holder::Broker,
+            (Failure::Permanent | Failure::LeaseLost | Failure::LeaseEnd, ..) => Holder::Broker,
+            (Failure::Deferred, Wait::Lease, _) => Holder::Broker,
             (Failure::Crash, _, CrashReturn::Never) => Holder::Nobody,
             (Failure::Crash, _, CrashReturn::Lease) | (_, Wait::Lease, _) => Holder::Lease,
-            (Failure::Error, Wait::Worker, _) => Holder::Worker,
-            (Failure::Error, Wait::Broker, _) | (Failure::Crash, ..) => Holder::Broker,
+            (Failure::Error | Failure::Deferred, Wait::Worker, _) => Holder::Worker,
+            (Failure::Error | Failure::Deferred | Failure::Refusal | Failure::Crash, ..) => {
+                Holder::Broker
+            }
         };
+        if failure == Failure::LeaseLost && !self.lease_uses_attempt {
+            history.attempts = history.attempts.saturating_sub(1);
+        }
         if failure == Failure::Crash {
             history.crashes += 1;
             history.attempts = match self.crash.count {
@@ -122,14 +146,16 @@ impl Retry {
                 let leaves_lane = self.overtake && failure == Failure::Error;
                 return NextStep { leaves_lane, ..undecided };
             }
-            (Failure::Error, _) => backoff(),
-            (Failure::LeaseEnd, _) if self.backoff_after_lease => backoff(),
-            (Failure::LeaseEnd | Failure::Crash, _) => 0,
+            (Failure::Error | Failure::Deferred | Failure::Refusal, _) => backoff(),
+            (Failure::LeaseLost | Failure::LeaseEnd, _) if self.backoff_after_lease => backoff(),
+            (Failure::Crash, _) if self.crash.backoff => backoff(),
+            (Failure::LeaseLost | Failure::LeaseEnd | Failure::Crash, _) => 0,
         };
 
         let age = history.age.saturating_add(if self.look_ahead { wait } else { 0 });
         let reaches = |count, cap: Option<u64>| cap.is_some_and(|cap| count >= cap);
-        let give_up = (reaches(history.attempts, caps.attempts).then_some(Reason::Attempts))
+        let is_spent = reaches(history.attempts, caps.attempts) && history.age >= self.min_age;
+        let give_up = (is_spent.then_some(Reason::Attempts))
             .or(reaches(history.crashes, caps.crashes).then_some(Reason::Crashes))
             .or(reaches(age, caps.age).then_some(Reason::Age));
         let waits = give_up.is_none() || self.wait_after_last;

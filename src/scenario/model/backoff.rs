@@ -12,6 +12,8 @@ pub(crate) struct Backoff {
     pub jitter: Jitter,
     /// Jitter moves in whole steps of this length.
     pub step: Option<Nanos>,
+    /// Whether all messages have the same draws of jitter.
+    pub is_shared: bool,
 }
 
 /// The wait after attempt k, before `max` and jitter.
@@ -45,7 +47,8 @@ pub(crate) enum Jitter {
 
 impl Backoff {
     pub fn list(waits: Vec<Nanos>) -> Self {
-        Self { growth: Growth::List(waits), max: None, jitter: Jitter::None, step: None }
+        let growth = Growth::List(waits);
+        Self { growth, max: None, jitter: Jitter::None, step: None, is_shared: false }
     }
 
     /// Whether every wait is zero.
@@ -126,7 +129,12 @@ mod tests {
     use crate::units::{MILLISECOND, NEVER, SECOND};
 
     fn doubling(base: Nanos, max: Option<Nanos>, jitter: Jitter) -> Backoff {
-        Backoff { growth: Growth::Exponential { base, factor: 2.0 }, max, jitter, step: None }
+        Backoff {
+            growth: Growth::Exponential { base, factor: 2.0 },
+            max,
+            jitter,
+            ..Backoff::list(vec![0])
+        }
     }
 
     #[test]

@@ -4,9 +4,11 @@
 //! until it is classified. A field matched with `_` can do none of the three.
 
 use super::backoff::{Backoff, Growth, Jitter};
+use super::errors::{ErrorKind, Errors};
 use super::failures::{Deploy, Failures, NotReady, Outage, PoisonEffect};
+use super::fleet::Fleet;
 use super::policy::{CrashCount, CrashRule, Dlq, DlqLane, Exhausted, Handler, Retry, Wait};
-use super::queue::{BatchFailure, Dispatch, Ordering, Queue};
+use super::queue::{BatchFailure, Deadline, Dispatch, Ordering, Overrun, Queue};
 use super::scenario::Scenario;
 use super::traffic::{Arrivals, Fails, Job, Service, Traffic};
 use crate::units::{NEVER, Nanos};
@@ -25,6 +27,10 @@ pub(crate) struct Effects {
     late: Vec<(&'static str, usize)>,
     /// Whether a message can be delivered again even under a cap of one attempt.
     delivers_past_cap: bool,
+    /// Whether a job type or a kind of error has a cap of its own.
+    has_other_caps: bool,
+    /// Whether a kind of error has a backoff of its own.
+    has_other_backoffs: bool,
 }
 
 fn by_chance(share: f64) -> bool {
@@ -55,6 +61,7 @@ impl Scenario {
         effects.of_traffic(traffic, self);
         effects.of_jobs(jobs, traffic);
         effects.of_queue(queue, self);
+        effects.of_fleet(&queue.fleet, self);
         effects.of_failures(failures, self);
         effects.of_dlq(dlq, self);
         // Last, since it asks what else can deliver a message again.
@@ -112,7 +119,7 @@ impl Effects {
 
     #[rustfmt::skip]
     fn of_traffic(&mut self, traffic: &Traffic, scenario: &Scenario) {
-        let Traffic { rate, arrivals, keys, script, buckets, bursts, count: _, until: _, backlog: _, key_skew: _ } = traffic;
+        let Traffic { rate, arrivals, keys, script, buckets, bursts, count: _, until: _, backlog: _, delay: _, key_skew: _ } = traffic;
         let has_rate = rate.is_some() || !bursts.is_empty();
         let has_file = buckets.is_some() || script.trace_echo.is_some();
         let uses_keys = matches!(scenario.queue.ordering, Ordering::Keyed | Ordering::Partitioned);
@@ -133,7 +140,8 @@ impl Effects {
         let draws_job = traffic.any_lacks(|message| message.job.is_none());
         let draws_service = traffic.any_lacks(|message| message.service.is_none());
         let draws_failures = traffic.any_lacks(|message| message.fails.is_none());
-        for Job { share, service, poison_rate, transient_rate, name: _ } in jobs {
+        for Job { share, service, poison_rate, transient_rate, max_attempts, name: _ } in jobs {
+            self.has_other_caps |= max_attempts.is_some();
             self.can_fail |= *poison_rate > 0.0 || *transient_rate > 0.0;
             self.is_random |= (draws_job && by_chance(*share))
                 || (draws_service && !matches!(service, None | Some(Service::Fixed(_))))
@@ -154,9 +162,24 @@ impl Effects {
     fn of_queue(&mut self, queue: &Queue, scenario: &Scenario) {
         let Queue {
             ordering, leases, prefetch, batch, batch_failure, timeout, scales, retention, dispatch,
-            workers: _, partitions: _, overhead: _, renew_lease: _, max_in_flight: _, restart: _,
+            renew_lease, deadline, refusal_rate, expiry, fleet, batch_wait: _,
+            workers: _, partitions: _, overhead: _, max_in_flight: _, restart: _, renew_for: _, lease_sweep: _,
+            late_success: _, commit: _, max_span: _, rate_limit: _, poll: _,
         } = queue;
-        self.can_fail |= !leases.is_empty() || timeout.is_some();
+        self.can_fail |= !leases.is_empty() || timeout.is_some() || deadline.is_some() || refusal_rate.is_some();
+        let copies = scenario.retry.copy_after.is_some();
+        self.can_fail |= copies && scenario.traffic.has_delays();
+        self.delivers_past_cap |= *batch > 1 && *batch_failure == BatchFailure::Culprit;
+        self.unused_if(leases.is_empty(), &["queue.renew_for", "retry.lease_uses_attempt"], "there is no lease");
+        self.unused_if(leases.is_empty() && !copies, &["queue.lease_sweep"], "there is no lease");
+        self.unused_if(!renew_lease, &["queue.renew_for"], "the lease is not renewed");
+        self.unused_if(timeout.is_none(), &["retry.after_timeout"], "there is no `queue.timeout`");
+        self.unused_if(*batch == 1, &["queue.batch_wait", "queue.commit"], "there are no batches");
+        self.unused_if(queue.rate_limit.is_none(), &["queue.rate_burst"], "there is no `queue.rate_limit`");
+        if let Some(Deadline { then, after: _, pause: _, spans_retries: _ }) = deadline {
+            self.unused_if(*then != Overrun::Evict, &["queue.deadline.pause", "queue.deadline.spans_retries"], "the deadline evicts nobody");
+        }
+        self.unused_if(leases.is_empty() && !copies, &["queue.late_success"], "there is no lease");
         // Bisection gives a culprit's followers their attempt back.
         self.delivers_past_cap |= *batch > 1 && *batch_failure == BatchFailure::Bisect;
         self.unused_if(*ordering != Ordering::Partitioned, &["queue.partitions"], "the ordering is not partitioned");
@@ -168,6 +191,8 @@ impl Effects {
         if *ordering == Ordering::Strict && !scenario.retry.overtake {
             // Otherwise the next message can be buffered behind an old copy, or a worker that is down.
             let workers_are_free = leases.is_empty() && retention.is_none() && *batch == 1 && scales.is_empty()
+                && expiry.is_none() && !copies && fleet.autoscale.is_none() && !scenario.interrupts_workers()
+                && refusal_rate.is_none() && queue.poll.is_none() && queue.rate_limit.is_none()
                 && (*dispatch == Dispatch::Emptiest || scenario.failures.poison_effect != PoisonEffect::Crash);
             let reason = "one lane offers one message at a time";
             self.unused_if(true, &["retry.requeue"], reason);
@@ -177,9 +202,42 @@ impl Effects {
     }
 
     #[rustfmt::skip]
+    fn of_fleet(&mut self, fleet: &Fleet, scenario: &Scenario) {
+        let Fleet { restarts, hand_back, process_size: _, autoscale: _, worker_price: _ } = fleet;
+        let stops = scenario.queue.stops_workers();
+        self.can_fail |= stops;
+        self.delivers_past_cap |= stops && *hand_back;
+        self.unused_if(!stops, &["queue.hand_back", "queue.grace"], "no worker is stopped");
+        self.count_late("restart", restarts.iter().map(|restart| restart.at), scenario);
+    }
+
+    fn of_errors(&mut self, errors: &Errors) {
+        let Errors { kinds, of_poison: _, of_random_outages: _, of_dependency: _ } = errors;
+        for kind in kinds {
+            let ErrorKind {
+                rate,
+                max_attempts,
+                backoff,
+                counts,
+                name: _,
+                job: _,
+                takes: _,
+                pauses: _,
+            } = kind;
+            self.can_fail |= *rate > 0.0;
+            self.is_random |= by_chance(*rate) || backoff.as_ref().is_some_and(Backoff::is_random);
+            self.delivers_past_cap |= !counts;
+            self.has_other_caps |= max_attempts.is_some();
+            self.has_other_backoffs |= backoff.is_some();
+        }
+    }
+
+    #[rustfmt::skip]
     fn of_failures(&mut self, failures: &Failures, scenario: &Scenario) {
-        let Failures { outages, random_outages, deploys, not_ready, poison_effect, recognized, misjudged, dependency } = failures;
-        for &Outage { fail_rate, at: _, lasts: _, job: _ } in outages {
+        let Failures { outages, random_outages, deploys, not_ready, poison_effect, recognized, misjudged, dependency, quota, errors } = failures;
+        self.of_errors(errors);
+        self.can_fail |= quota.is_some();
+        for &Outage { fail_rate, at: _, lasts: _, job: _, error: _ } in outages {
             self.can_fail = true;
             self.is_random |= by_chance(fail_rate);
         }
@@ -196,11 +254,11 @@ impl Effects {
         }
         self.is_random |= by_chance(*recognized) || by_chance(*misjudged);
         let has_poison = scenario.has_poison() || !deploys.is_empty();
-        let crashes = has_poison && *poison_effect == PoisonEffect::Crash;
-        let CrashRule { count, returns: _, max: _ } = scenario.retry.crash;
+        let crashes = (has_poison && *poison_effect == PoisonEffect::Crash) || scenario.interrupts_workers();
+        let CrashRule { count, returns: _, max: _, requeue: _, backoff: _ } = scenario.retry.crash;
         self.delivers_past_cap |= crashes && count != CrashCount::Attempt;
         self.unused_if(!has_poison, &["failures.poison_effect", "failures.recognized"], "there is no poison");
-        self.unused_if(!crashes, &["queue.restart", "retry.crash"], "nothing crashes");
+        self.unused_if(!crashes, &["queue.restart", "queue.process_size", "retry.crash"], "nothing crashes");
         self.count_late("outage", outages.iter().map(|outage| outage.at), scenario);
         self.count_late("deploy", deploys.iter().map(|deploy| deploy.at), scenario);
     }
@@ -221,18 +279,26 @@ impl Effects {
     fn of_retry(&mut self, retry: &Retry, scenario: &Scenario) {
         let Retry {
             max_attempts, backoff, wait, wait_after_last, max_age, crash,
-            requeue: _, backoff_after_lease: _, look_ahead: _, inner_attempts: _, overtake: _, exhausted: _, budget: _, breaker: _,
+            min_age, lease_uses_attempt, inner_backoff, first_layer, inner_attempts, copy_after: _,
+            after_timeout: _, wait_in_order: _, poll: _,
+            requeue: _, backoff_after_lease: _, look_ahead: _, overtake: _, exhausted: _, budget: _, breaker: _,
         } = retry;
+        let has_layers = *inner_attempts > 1 || *first_layer > 0;
+        self.is_random |= has_layers && inner_backoff.is_random();
+        self.unused_if(!has_layers, &["retry.inner_backoff", "retry.layers"], "there is one inner try");
+        self.delivers_past_cap |= *min_age > 0 || self.has_other_caps || (!lease_uses_attempt && !scenario.queue.leases.is_empty());
+        let has_backoff = !backoff.is_none() || self.has_other_backoffs || *first_layer > 0;
         let never_retries = *max_attempts == Some(1) && !self.delivers_past_cap;
-        let never_gives_up = max_attempts.is_none() && max_age.is_none() && crash.max.is_none();
+        let never_gives_up = max_attempts.is_none() && max_age.is_none() && crash.max.is_none() && !self.has_other_caps;
         let crashes = self.why_unused("retry.crash").is_none();
-        let never_returns = *wait == Wait::Worker && scenario.queue.leases.is_empty() && !crashes && !self.delivers_past_cap;
+        let never_returns = *wait == Wait::Worker && scenario.queue.leases.is_empty() && !crashes && !self.delivers_past_cap
+            && scenario.queue.refusal_rate.is_none();
         let one_attempt = "there is one attempt";
         self.unused_if(never_retries && !wait_after_last, &["retry.backoff"], one_attempt);
         self.unused_if(never_retries, &["retry.requeue", "retry.max_age", "retry.budget"], one_attempt);
         // In a batch, it also decides whether the followers of a failed message run on.
         self.unused_if(never_retries && !wait_after_last && *wait != Wait::Lease && scenario.queue.batch == 1, &["retry.overtake"], one_attempt);
-        self.unused_if(backoff.is_none(), &["retry.wait_after_last", "retry.backoff_after_lease", "retry.look_ahead"], "there is no backoff");
+        self.unused_if(!has_backoff, &["retry.wait_after_last", "retry.backoff_after_lease", "retry.look_ahead"], "there is no backoff");
         self.unused_if(never_gives_up, &["retry.wait_after_last"], "no attempt is the last");
         self.unused_if(never_returns, &["retry.requeue"], "the worker keeps a failed message");
         self.unused_if(max_age.is_none(), &["retry.look_ahead"], "there is no `max_age`");
@@ -240,13 +306,13 @@ impl Effects {
 
     #[rustfmt::skip]
     fn of_backoff(&mut self, backoff: &Backoff) {
-        let Backoff { growth, jitter, max: _, step: _ } = backoff;
+        let Backoff { growth, jitter, max: _, step: _, is_shared: _ } = backoff;
         self.is_random |= backoff.is_random();
         let other_kind = "not of this kind of backoff";
         self.unused_if(!matches!(growth, Growth::Exponential { .. }), &["retry.backoff.factor"], other_kind);
         self.unused_if(!matches!(growth, Growth::Polynomial { .. }), &["retry.backoff.power", "retry.backoff.offset", "retry.backoff.from_zero"], other_kind);
         self.unused_if(!matches!(jitter, Jitter::Added(_) | Jitter::Bounded(_)), &["retry.backoff.spread"], "not of this kind of jitter");
-        self.unused_if(*jitter == Jitter::None, &["retry.backoff.step"], "there is no jitter");
+        self.unused_if(*jitter == Jitter::None, &["retry.backoff.step", "retry.backoff.shared"], "there is no jitter");
     }
 }
 

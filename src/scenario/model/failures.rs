@@ -1,5 +1,6 @@
 //! What goes wrong.
 
+use super::errors::Errors;
 use super::traffic::Service;
 use super::word::words;
 use crate::units::{Nanos, Rate, SECOND};
@@ -15,6 +16,9 @@ pub(crate) struct Failures {
     pub recognized: f64,
     pub misjudged: f64,
     pub dependency: Option<Dependency>,
+    /// The dependency takes this many calls in each period.
+    pub quota: Option<Rate>,
+    pub errors: Errors,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -23,6 +27,7 @@ pub(crate) struct Outage {
     pub lasts: Nanos,
     pub fail_rate: f64,
     pub job: Option<u8>,
+    pub error: Option<u8>,
 }
 
 /// Outages that alternate with exponential gaps.

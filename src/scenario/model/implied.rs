@@ -3,8 +3,10 @@
 use super::after_failure::Failure;
 use super::failures::PoisonEffect;
 use super::policy::Replay;
+use super::queue::{LateSuccess, Overrun};
 use super::scenario::Scenario;
 use super::traffic::{Fails, Service};
+use crate::units::Nanos;
 
 impl Scenario {
     /// Whether any message is poison from its arrival.
@@ -25,6 +27,42 @@ impl Scenario {
     /// The most attempts that a poison message gets, by count alone. `None` is unlimited.
     pub(crate) fn poison_cap(&self) -> Option<u32> {
         self.retry.attempt_cap(self.poison_failure())
+    }
+
+    /// How long a hung run lasts. `None` if nothing ends it.
+    pub(crate) fn hang_length(&self) -> Option<Nanos> {
+        let queue = &self.queue;
+        let deadline =
+            queue.deadline.filter(|it| it.then != Overrun::Evict || queue.timeout.is_none());
+        let own = queue.timeout.or(queue.lease_limit(1));
+        own.into_iter().chain(deadline.map(|deadline| deadline.after)).min()
+    }
+
+    /// The copies that a wait in the broker makes, one each time that its lease is seen to have ended.
+    pub(crate) fn copies_of_wait(&self, start: Nanos, end: Nanos) -> u64 {
+        let Some(lease) = self.retry.copy_after else { return 0 };
+        let first = self.queue.noticed(start.saturating_add(lease));
+        // Each later lease begins at a sweep, so all are as long.
+        end.saturating_sub(first).div_ceil(self.queue.noticed(lease))
+    }
+
+    /// Whether a worker can lose all that it holds through no crash of the handler.
+    pub(crate) fn interrupts_workers(&self) -> bool {
+        self.queue.stops_workers() || self.queue.deadline.is_some_and(|it| it.then != Overrun::Fail)
+    }
+
+    /// Whether a simulation can go on for ever in a way that no count of attempts shows.
+    pub(crate) fn may_go_in_circles(&self) -> bool {
+        let Self { queue, retry, failures, jobs, .. } = self;
+        queue.stops_workers()
+            || queue.deadline.is_some()
+            || queue.late_success == LateSuccess::Refused
+            || queue.refusal_rate.is_some()
+            || queue.fleet.autoscale.is_some()
+            || !retry.lease_uses_attempt
+            || retry.copy_after.is_some()
+            || !failures.errors.kinds.is_empty()
+            || jobs.iter().any(|job| job.max_attempts.is_some())
     }
 
     /// The replays that begin before the end, in order of time.

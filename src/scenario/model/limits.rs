@@ -30,6 +30,15 @@ pub const DEPLOYS: usize = 200;
 pub const OUTAGES: usize = 1_000;
 /// `[[scale]]` entries.
 pub const SCALES: usize = 1_000;
+/// `[[restart]]` entries.
+pub const RESTARTS: usize = 200;
+/// `[[error]]` entries.
+pub const ERRORS: usize = 200;
+/// `queue.max_span`.
+pub const SPAN: u32 = 10_000_000;
+/// With no `duration`, the events that may pass with no message arriving or being resolved, where a
+/// mechanism can keep a message from ever being resolved.
+pub const EVENTS_WITHOUT_PROGRESS: u64 = 10_000_000;
 /// Random outages in one replication.
 pub const RANDOM_OUTAGES: u32 = 10_000_000;
 /// Messages that arrive in one replication.

@@ -3,7 +3,9 @@
 mod after_failure;
 mod backoff;
 mod effects;
+mod errors;
 mod failures;
+mod fleet;
 mod implied;
 pub mod limits;
 mod notes;
@@ -19,5 +21,5 @@ mod word;
 pub use after_failure::Reason;
 pub use scenario::Scenario;
 pub use settings::Settings;
-pub(crate) use {after_failure::*, scenario::*, traffic::*, word::*};
+pub(crate) use {after_failure::*, errors::*, fleet::*, scenario::*, traffic::*, word::*};
 pub(crate) use {backoff::*, effects::*, failures::*, notes::*, origin::*, policy::*, queue::*};

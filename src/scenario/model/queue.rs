@@ -1,7 +1,8 @@
 //! The workers, and how messages reach them.
 
+use super::fleet::Fleet;
 use super::word::words;
-use crate::units::Nanos;
+use crate::units::{Nanos, Rate};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Queue {
@@ -13,16 +14,28 @@ pub(crate) struct Queue {
     /// The lease of each attempt; the last repeats. Empty for none.
     pub leases: Vec<Nanos>,
     pub renew_lease: bool,
+    pub renew_for: Option<Nanos>,
+    pub lease_sweep: Option<Nanos>,
+    pub late_success: LateSuccess,
     pub prefetch: u32,
     pub dispatch: Dispatch,
     pub batch: u32,
     pub batch_failure: BatchFailure,
+    pub batch_wait: Nanos,
+    pub commit: Commit,
+    pub deadline: Option<Deadline>,
     pub max_in_flight: Option<u32>,
+    pub max_span: Option<u32>,
+    pub rate_limit: Option<RateLimit>,
+    pub refusal_rate: Option<Rate>,
+    pub poll: Option<Nanos>,
+    pub expiry: Option<Expiry>,
     pub retention: Option<Nanos>,
     pub restart: Nanos,
     pub timeout: Option<Nanos>,
     /// Sorted by time.
     pub scales: Vec<Scale>,
+    pub fleet: Fleet,
 }
 
 impl Queue {
@@ -35,20 +48,88 @@ impl Queue {
         self.leases.get(attempt as usize - 1).or(self.leases.last()).copied()
     }
 
+    /// For how long a worker can keep that attempt. `None` if its lease cannot end under it.
+    pub fn lease_limit(&self, attempt: u32) -> Option<Nanos> {
+        let lease = self.lease(attempt)?;
+        if self.renew_lease { self.renew_for.map(|most| most.max(lease)) } else { Some(lease) }
+    }
+
+    /// When the broker notices a lease that ends `at` then.
+    pub fn noticed(&self, at: Nanos) -> Nanos {
+        next_tick(at, self.lease_sweep)
+    }
+
+    /// Whether the successes of a batch wait for its end.
+    pub fn commits_batches(&self) -> bool {
+        self.batch > 1 && (self.commit == Commit::Batch || self.batch_failure.undoes_successes())
+    }
+
+    /// Whether a run can be cut short by a restart, or by a change in the size of the pool.
+    pub fn stops_workers(&self) -> bool {
+        !self.fleet.restarts.is_empty()
+            || self.scales.iter().any(|scale| scale.grace.is_some())
+            || self.fleet.autoscale.is_some_and(|autoscale| autoscale.grace.is_some())
+    }
+
     /// The size of the pool at its largest.
     pub fn most_workers(&self) -> u32 {
-        self.scales.iter().map(|scale| scale.workers).fold(self.workers, u32::max)
+        let autoscaled = self.fleet.autoscale.map(|autoscale| autoscale.max);
+        let sizes = self.scales.iter().map(|scale| scale.workers).chain(autoscaled);
+        sizes.fold(self.workers, u32::max)
     }
+}
+
+/// The first multiple of `period` from `at` on; `at` itself with no period.
+pub(crate) fn next_tick(at: Nanos, period: Option<Nanos>) -> Nanos {
+    period.map_or(at, |period| at.div_ceil(period).saturating_mul(period))
 }
 
 words!(Ordering { Concurrent = "concurrent", Strict = "strict", Keyed = "keyed", Partitioned = "partitioned" });
 
 words!(Dispatch { Emptiest = "emptiest", RoundRobin = "round-robin" });
 
-words!(BatchFailure { One = "one", Rest = "rest", All = "all", Bisect = "bisect" });
+words!(BatchFailure { One = "one", Rest = "rest", All = "all", Bisect = "bisect", Culprit = "culprit" });
+
+impl BatchFailure {
+    /// Whether a failure throws away the earlier successes of its batch.
+    pub(crate) fn undoes_successes(self) -> bool {
+        matches!(self, Self::All | Self::Bisect)
+    }
+}
+
+words!(LateSuccess { Completes = "completes", Refused = "refused" });
+
+words!(Commit { Each = "each", Batch = "batch" });
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Deadline {
+    pub after: Nanos,
+    pub then: Overrun,
+    pub pause: Nanos,
+    pub spans_retries: bool,
+}
+
+words!(Overrun { Fail = "fail", Evict = "evict", Kill = "kill" });
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct RateLimit {
+    pub rate: Rate,
+    pub burst: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Expiry {
+    pub after: Nanos,
+    pub ends: Expires,
+    pub dead_letter: bool,
+}
+
+words!(Expires { Waiting = "waiting", Any = "any", Untried = "untried" });
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Scale {
     pub at: Nanos,
     pub workers: u32,
+    /// `None` waits for the worker.
+    pub grace: Option<Nanos>,
 }

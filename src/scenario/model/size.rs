@@ -35,7 +35,20 @@ impl Scenario {
             self.duration.unwrap_or(NEVER) as f64 * f64::from(self.queue.most_workers());
         // Setting a worker up, and closing its books, takes about as long as an event or two.
         let setup = 2.0 * f64::from(self.queue.most_workers());
-        setup + messages + 2.0 * runs.min(worker_time / self.mean_run().unwrap_or(0.0))
+        setup
+            + self.expected_ticks()
+            + messages
+            + 2.0 * runs.min(worker_time / self.mean_run().unwrap_or(0.0))
+    }
+
+    /// The events that the clock alone brings: restarts, the autoscaler's looks, and refusals.
+    pub(crate) fn expected_ticks(&self) -> f64 {
+        let (queue, end) = (&self.queue, self.duration.unwrap_or(0));
+        let restarts: f64 =
+            queue.fleet.restarts.iter().map(|restart| restart.count_before(end) as f64).sum();
+        let looks = queue.fleet.autoscale.map_or(0, |autoscale| end / autoscale.period);
+        let refusals = queue.refusal_rate.map_or(0.0, |rate| rate.per_second() * seconds(end));
+        restarts * f64::from(queue.most_workers()) + looks as f64 + refusals
     }
 
     /// About how many attempts a poison message can make before it is given up or time is up.
@@ -47,13 +60,13 @@ impl Scenario {
             .flatten()
             .min()
             .unwrap_or(LONGEST);
-        let run = queue.timeout.filter(|_| self.failures.poison_effect == PoisonEffect::Hang);
+        let run = self.hang_length().filter(|_| self.failures.poison_effect == PoisonEffect::Hang);
         let run = run.map_or(self.mean_run().unwrap_or(0.0), |timeout| timeout as f64);
         let failure = self.poison_failure();
         let restart = if failure == Failure::Crash { queue.restart } else { 0 };
         // From the start of one attempt to the start of the next.
         let period = |attempt: u32| {
-            let after = |failure| retry.after_first(failure, retry.backoff.nominal(attempt));
+            let after = |failure| retry.after_first(failure, retry.nominal_wait(attempt));
             match after(failure) {
                 NextStep { holder: Holder::Lease, .. } => {
                     let lease = queue.lease(attempt).unwrap_or(0) as f64;

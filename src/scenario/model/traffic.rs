@@ -13,6 +13,7 @@ pub(crate) struct Traffic {
     /// When arrivals stop, if before the end. No key sets it: `tune` does, to let a queue drain.
     pub until: Option<Nanos>,
     pub backlog: u32,
+    pub delay: Nanos,
     pub keys: u32,
     pub key_skew: f64,
     pub script: Arc<Script>,
@@ -34,6 +35,11 @@ impl Traffic {
             .or(self.script.trace.last().map(|message| message.at))
     }
 
+    /// Whether any message's first run is delayed.
+    pub fn has_delays(&self) -> bool {
+        self.delay > 0 || self.script.details.iter().any(|detail| detail.delay > Some(0))
+    }
+
     /// Whether any message comes from somewhere other than the script.
     pub fn has_generated(&self) -> bool {
         self.rate.is_some() || self.backlog > 0 || self.buckets.is_some() || !self.bursts.is_empty()
@@ -51,6 +57,8 @@ words!(Arrivals { Poisson = "poisson", Even = "even" });
 #[derive(Debug, Default)]
 pub(crate) struct Script {
     pub messages: Vec<Scripted>,
+    /// One for each of `messages`.
+    pub details: Vec<ScriptedDetail>,
     pub trace: Vec<Scripted>,
     /// Recorded keys, in order of first arrival.
     pub key_names: Vec<Box<str>>,
@@ -73,6 +81,14 @@ pub(crate) struct Scripted {
     pub job: Option<u8>,
     pub service: Option<Nanos>,
     pub fails: Option<Fails>,
+}
+
+/// What a `[[message]]` can give, and a row of a trace cannot.
+#[derive(Debug)]
+pub(crate) struct ScriptedDetail {
+    pub delay: Option<Nanos>,
+    /// The kind of each scripted failure; the last repeats.
+    pub errors: Vec<u8>,
 }
 
 /// Which of a message's runs fail.
@@ -119,6 +135,8 @@ pub(crate) struct Job {
     pub service: Option<Service>,
     pub poison_rate: f64,
     pub transient_rate: f64,
+    /// Its own cap, if it has one. `Some(None)` is unlimited.
+    pub max_attempts: Option<Option<u32>>,
 }
 
 /// The length of a run, or of an outage. Means and log-normal parameters are in nanoseconds.

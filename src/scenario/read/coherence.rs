@@ -60,9 +60,9 @@ pub(super) fn refuse_contradictions(scenario: &Scenario, root: &Node) -> Result<
             "remove one of the two",
         ),
         (
-            failures.poison_effect == PoisonEffect::Hang && queue.timeout.is_none(),
+            failures.poison_effect == PoisonEffect::Hang && scenario.hang_length().is_none(),
             "failures.poison_effect",
-            "a hung run lasts until `queue.timeout`, but there is none",
+            "a hung run lasts until `queue.timeout`, or a lease or deadline that ends, but there is none",
             "add one under [queue], such as timeout = \"30s\"",
         ),
         (
@@ -99,7 +99,10 @@ pub(super) fn refuse_endless(scenario: &Scenario, root: &Node) -> Result<(), Sce
     if scenario.duration.is_some() {
         return Ok(());
     }
-    let never_ages = retry.max_age.is_none() && queue.retention.is_none();
+    let has_other_end = queue.expiry.is_some()
+        || jobs.iter().any(|job| job.max_attempts.is_some())
+        || failures.errors.kinds.iter().any(|kind| kind.max_attempts.is_some());
+    let never_ages = retry.max_age.is_none() && queue.retention.is_none() && !has_other_end;
     let never_gives_up = retry.max_attempts.is_none() && never_ages;
     let poison_stays = scenario.poison_cap().is_none() && never_ages && failures.recognized < 1.0;
     let lasting_poison = scenario.has_poison()

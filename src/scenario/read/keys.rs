@@ -7,6 +7,8 @@
 pub enum Kind {
     /// Any text.
     Text,
+    /// A name, or a list of them.
+    Names,
     /// `true` or `false`.
     Flag,
     /// A whole number.
@@ -65,7 +67,11 @@ impl Key {
 
     /// The path under which the keys of its own table are listed.
     pub fn table_path(&self) -> &'static str {
-        if self.kind == Kind::Distribution { "traffic.service" } else { self.path }
+        match self.kind {
+            Kind::Distribution => "traffic.service",
+            Kind::Waits => "retry.backoff",
+            _ => self.path,
+        }
     }
 }
 

@@ -46,6 +46,13 @@ pub(super) fn refuse_oversized(scenario: &Scenario, root: &Node) -> Result<(), S
             fewer_runs,
         ),
         (
+            scenario.expected_ticks(),
+            EVENTS as f64 / 10.0,
+            "restarts of a worker, looks of the autoscaler and refusals",
+            "duration",
+            "shorten `duration`, lengthen `restart.every` or `autoscale.period`, or lower `queue.refusal_rate`",
+        ),
+        (
             events,
             EVENTS as f64,
             "events in a replication",

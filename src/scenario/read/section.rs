@@ -186,7 +186,7 @@ impl<'a> Section<'a> {
             return Err(self.invalid(name, "the list is empty"));
         }
         let read = |item: &Node| {
-            let text = item.text().ok_or_else(|| "expected a duration".to_owned());
+            let text = item.text().ok_or_else(|| "expected a single value".to_owned());
             text.and_then(|text| parse(&text)).map_err(|cause| {
                 ScenarioError::at(
                     &item.origin,

@@ -3,7 +3,7 @@
 use super::cost::Cost;
 use super::life::Life;
 use super::mix;
-use crate::scenario::{CrashReturn, Fails, Job, Ordering, PoisonEffect, Scenario, Wait};
+use crate::scenario::{CrashReturn, Fails, Job, Ordering, Overrun, PoisonEffect, Scenario, Wait};
 
 /// A share of the messages that counts as none. Every tail has some runs beyond any limit.
 pub(super) const NEGLIGIBLE: f64 = 1e-6;
@@ -94,6 +94,8 @@ impl Exposure<'_> {
             + failures.not_ready.map_or(0.0, |not_ready| not_ready.share)
             + failures.random_outages.as_ref().map_or(0.0, |it| it.share_of_time())
             + self.scripted_to_fail()
+            + failures.errors.kinds.iter().map(|kind| kind.rate).sum::<f64>()
+            + f64::from(failures.quota.is_some())
             + f64::from(self.may_overload_dependency())
     }
 
@@ -102,9 +104,14 @@ impl Exposure<'_> {
     pub fn outlasting_lease(&self) -> f64 {
         let Scenario { queue, retry, .. } = self.scenario;
         let awaits_end = retry.wait == Wait::Lease || retry.crash.returns == CrashReturn::Lease;
-        let lease = queue.leases.iter().min().filter(|_| !queue.renew_lease || awaits_end);
-        let Some(&lease) = lease else { return 0.0 };
-        let per_message = lease.saturating_sub(queue.overhead) as f64 / self.in_hand();
+        let lease = queue.leases.iter().min().copied();
+        let lease = match queue.renew_lease && !awaits_end {
+            true => lease.and(queue.renew_for).map(|most| most.max(lease.unwrap_or(0))),
+            false => lease,
+        };
+        let Some(lease) = lease else { return 0.0 };
+        let filling = if queue.batch > 1 { queue.batch_wait } else { 0 };
+        let per_message = lease.saturating_sub(queue.overhead + filling) as f64 / self.in_hand();
         let per_run = per_message / f64::from(retry.inner_attempts);
         let times_out_first = queue.timeout.is_some_and(|timeout| timeout as f64 <= per_run);
         let slow = if times_out_first { 0.0 } else { self.runs_over(per_run) };
@@ -115,6 +122,53 @@ impl Exposure<'_> {
                 held as f64 > per_message
             });
         self.in_hand() * (slow + if failure_is_slow { self.with_failed_run() } else { 0.0 })
+    }
+
+    /// The share of messages that a worker holds past `queue.deadline`.
+    pub fn overrunning_deadline(&self) -> f64 {
+        let Scenario { queue, retry, .. } = self.scenario;
+        let Some(deadline) = queue.deadline else { return 0.0 };
+        let per_message = deadline.after.saturating_sub(queue.overhead) as f64 / self.in_hand();
+        let slow = self.runs_over(per_message / f64::from(retry.inner_attempts));
+        let failure_is_slow = self.lives.iter().any(|life| {
+            let (first, last) = (&life.longest.listed[0], life.longest.last());
+            let sleeps = retry.wait == Wait::Worker && deadline.then != Overrun::Fail;
+            (if sleeps { last.until } else { first.end }) as f64 >= per_message
+        });
+        self.in_hand() * (slow + if failure_is_slow { self.with_failed_run() } else { 0.0 })
+    }
+
+    /// How many other workers go down with one.
+    pub fn process_mates(&self) -> f64 {
+        let queue = &self.scenario.queue;
+        (queue.fleet.process_size.min(queue.most_workers()) - 1).into()
+    }
+
+    /// Whether as many messages as `queue.max_span` can arrive while one is unresolved.
+    pub fn may_fill_span(&self) -> bool {
+        let Scenario { queue, traffic, .. } = self.scenario;
+        let (Some(span), Some(rate)) = (queue.max_span, mix::rate(traffic)) else { return false };
+        // Half of it leaves room for chance, in the arrivals and in the line.
+        let fills_in = f64::from(span) / 2.0 / rate;
+        let has_failures = self.failing() > NEGLIGIBLE;
+        (has_failures && self.longest_life() > fills_in)
+            || self.runs_over(fills_in * 1e9 / self.in_hand()) > NEGLIGIBLE
+    }
+
+    /// The share of `queue.rate_limit` that the traffic's attempts take.
+    pub fn rate_limit_load(&self) -> f64 {
+        let Scenario { queue, traffic, .. } = self.scenario;
+        let both = queue.rate_limit.zip(mix::rate(traffic));
+        both.map_or(0.0, |(limit, rate)| rate * self.cost.attempts / limit.rate.per_second())
+    }
+
+    /// Whether any wait in the broker can outlast `retry.copy_after`.
+    pub fn waits_make_copies(&self) -> bool {
+        let Scenario { traffic, retry, failures, .. } = self.scenario;
+        let longest = self.lives.iter().map(|life| life.longest.longest_gap).max();
+        let has_other_waits =
+            traffic.has_delays() || failures.errors.kinds.iter().any(|kind| kind.backoff.is_some());
+        has_other_waits || longest > retry.copy_after
     }
 
     /// The share of messages with an attempt that fails.

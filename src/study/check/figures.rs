@@ -91,7 +91,8 @@ impl Check {
     /// Whether anything makes an attempt of a good message fail.
     pub(crate) fn good_can_fail(&self) -> bool {
         let queue = &self.scenario().queue;
-        let leases = queue.leases.iter().copied().filter(|_| !queue.renew_lease);
+        let leases =
+            (1..=queue.leases.len() as u32).filter_map(|attempt| queue.lease_limit(attempt));
         let limit = leases.chain(queue.timeout).min();
         let fails = |kind: &Job| {
             kind.transient_rate > 0.0

@@ -89,7 +89,7 @@ impl<'s> Planner<'s> {
     pub fn poison(&self, run: Nanos) -> Manner {
         match self.scenario.failures.poison_effect {
             PoisonEffect::Error => self.failing(run),
-            PoisonEffect::Hang => self.failing(self.scenario.queue.timeout.unwrap_or(NEVER)),
+            PoisonEffect::Hang => self.failing(self.scenario.hang_length().unwrap_or(NEVER)),
             PoisonEffect::Crash => Manner { run, tries: 1, crashes: true, permanent: false },
         }
     }

@@ -37,6 +37,7 @@ pub(crate) fn kinds(scenario: &Scenario) -> Vec<Job> {
             service: recorded.clone().or_else(|| job.service.clone()),
             poison_rate: is_poison.map_or(job.poison_rate, f64::from),
             transient_rate: if is_poison.is_some() { 0.0 } else { job.transient_rate },
+            max_attempts: job.max_attempts,
         }));
     }
     kinds
@@ -104,11 +105,12 @@ pub(super) fn rate(traffic: &Traffic) -> Option<f64> {
     (count > 0.0 && time > 0).then(|| count / seconds(time))
 }
 
-/// The size of the pool once every change has been made.
+/// The size of the pool once every change has been made, or the most that the autoscaler gives.
 pub(super) fn final_workers(scenario: &Scenario) -> u32 {
     let end = scenario.duration.unwrap_or(NEVER);
     let last = scenario.queue.scales.iter().rfind(|scale| scale.at < end);
-    last.map_or(scenario.queue.workers, |scale| scale.workers)
+    let scaled = last.map_or(scenario.queue.workers, |scale| scale.workers);
+    scenario.queue.fleet.autoscale.map_or(scaled, |autoscale| autoscale.max)
 }
 
 /// The largest share of the traffic that falls to one group, where key n is in lane n mod `lanes`

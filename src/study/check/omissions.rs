@@ -78,9 +78,9 @@ pub(super) fn of(exposure: &Exposure) -> Vec<Omission> {
         traffic, queue, failures, retry, dlq, handler: Handler { partial_effects: _, dedupe: _ },
         jobs, duration: _, warmup: _, baseline: _, seed: _, replications: _, title: _, goals: _, notes: _,
     } = exposure.scenario;
-    for Job { name: _, share: _, service: _, poison_rate: _, transient_rate: _ } in jobs {}
+    for Job { name: _, share: _, service: _, poison_rate: _, transient_rate: _, max_attempts: _ } in jobs {}
     let effects = exposure.scenario.effects();
-    let rows = [of_traffic(traffic, exposure), of_queue(queue, exposure), of_failures(failures, exposure), of_policy(retry, dlq, exposure)];
+    let rows = [of_traffic(traffic, exposure), of_queue(queue, exposure), of_interruptions(exposure), of_failures(failures, exposure), of_policy(retry, dlq, exposure)];
     let omission = |(key, applies, spoils, effect): Row| {
         let is_negligible = matches!(effect, Fails(..=NEGLIGIBLE) | Disturbs(..=NEGLIGIBLE));
         let effect = when(!is_negligible, effect);
@@ -100,7 +100,7 @@ fn any_starts(exposure: &Exposure, mut times: impl Iterator<Item = Nanos>) -> bo
 
 #[rustfmt::skip]
 fn of_traffic(traffic: &Traffic, exposure: &Exposure) -> Vec<Row> {
-    let Traffic { rate, arrivals, count, until, backlog, script, buckets, bursts, keys: _, key_skew: _ } = traffic;
+    let Traffic { rate, arrivals, count, until, backlog, script, buckets, bursts, delay: _, keys: _, key_skew: _ } = traffic;
     let is_steady = rate.is_some() && buckets.is_none() && count.is_none() && until.is_none();
     let has_script = any_starts(exposure, script.all().map(|row| row.at));
     let scripts_failures = script.all().any(|row| matches!(row.fails, Some(scenario::Fails::First(1..))));
@@ -112,6 +112,7 @@ fn of_traffic(traffic: &Traffic, exposure: &Exposure) -> Vec<Row> {
         ("[[burst]]", any_starts(exposure, bursts.iter().map(|it| it.at)), LATENCY, Passes),
         ("[[job]]", exposure.kinds.len() > 1, LATENCY, Nothing),
         ("[[message]]", has_script, FIGURES, when(traffic.has_generated(), added)),
+        ("traffic.delay", traffic.has_delays(), LATENCY, when(exposure.keeps_order(), Passes)),
         ("fails", scripts_failures, ALL, Fails(exposure.scripted_to_fail())),
     ]
 }
@@ -119,14 +120,17 @@ fn of_traffic(traffic: &Traffic, exposure: &Exposure) -> Vec<Row> {
 #[rustfmt::skip]
 fn of_queue(queue: &Queue, exposure: &Exposure) -> Vec<Row> {
     let Queue {
-        ordering, overhead, leases, renew_lease, prefetch, batch, batch_failure, max_in_flight, retention, timeout, scales,
-        workers: _, partitions: _, dispatch: _, restart: _,
+        ordering, overhead, leases, renew_lease: _, prefetch, batch, batch_failure, max_in_flight, retention, timeout, scales,
+        batch_wait, max_span, rate_limit, poll, expiry, lease_sweep,
+        workers: _, partitions: _, dispatch: _, restart: _, renew_for: _, late_success: _, commit: _,
+        deadline: _, refusal_rate: _, fleet: _,
     } = queue;
     let (in_hand, outlasting, failing) = (exposure.in_hand(), exposure.outlasting_lease(), exposure.failing());
     let has_lanes = *ordering != Ordering::Concurrent;
     let charged_per_failure = f64::from(*batch) * match batch_failure {
         BatchFailure::One if !exposure.keeps_order() && *overhead == 0 => 0.0,
-        BatchFailure::One | BatchFailure::Rest | BatchFailure::All => 1.0,
+        BatchFailure::Culprit if *overhead == 0 && !queue.commits_batches() => 0.0,
+        BatchFailure::Culprit | BatchFailure::One | BatchFailure::Rest | BatchFailure::All => 1.0,
         // The batch, its half, its quarter and so on add up to two batches.
         BatchFailure::Bisect => 2.0,
     };
@@ -143,17 +147,47 @@ fn of_queue(queue: &Queue, exposure: &Exposure) -> Vec<Row> {
         ("queue.max_in_flight", max_in_flight.is_some(), LATENCY, when(loses_worker || shares || lines_up, Crowds(in_hand))),
         ("queue.prefetch", *prefetch > 1, LATENCY, Nothing),
         ("queue.batch", *batch > 1, FIGURES, Disturbs(charged_per_failure * failing)),
-        ("queue.lease", !leases.is_empty() && (!renew_lease || outlasting > NEGLIGIBLE), FAILURES, Disturbs(outlasting)),
+        ("queue.lease", !leases.is_empty() && (queue.lease_limit(1).is_some() || outlasting > NEGLIGIBLE), FAILURES, Disturbs(outlasting)),
         ("queue.timeout", timeout.is_some(), LATENCY, Nothing),
         ("queue.retention", retention.is_some(), FIGURES, when(retention.is_some_and(|age| seconds(age) < FAR * turn), MAY_STALL)),
         ("[[scale]]", any_starts(exposure, scales.iter().map(|it| it.at)), LATENCY, Passes),
+        // A batch that waits keeps its lanes, its places in flight and its leases meanwhile.
+        ("queue.batch_wait", *batch_wait > 0, LATENCY, when(has_lanes || max_in_flight.is_some(), MAY_STALL)),
+        ("queue.lease_sweep", lease_sweep.is_some() && failing > NEGLIGIBLE, FAILURES, when(exposure.waits_block(), MAY_STALL)),
+        ("queue.max_span", max_span.is_some(), LATENCY, when(exposure.may_fill_span(), MAY_STALL)),
+        // Tokens are lost while the workers are busy.
+        ("queue.rate_limit", rate_limit.is_some(), LATENCY, Idles(exposure.rate_limit_load())),
+        ("queue.poll", poll.is_some(), LATENCY, when(rate_limit.is_some() || failing > NEGLIGIBLE && exposure.waits_block(), MAY_STALL)),
+        ("queue.expiry", expiry.is_some(), FIGURES, when(expiry.is_some_and(|it| seconds(it.after) < FAR * turn), MAY_STALL)),
+    ]
+}
+
+/// What cuts short, or fails, a run that would have succeeded.
+#[rustfmt::skip]
+fn of_interruptions(exposure: &Exposure) -> Vec<Row> {
+    let Queue { deadline, refusal_rate, fleet, scales, .. } = &exposure.scenario.queue;
+    let Fleet { process_size, restarts, autoscale, hand_back: _, worker_price: _ } = fleet;
+    let overruns = exposure.overrunning_deadline();
+    let mates = exposure.process_mates() * (exposure.crashing() + overruns);
+    let kills_on_scale_in = any_starts(exposure, scales.iter().filter(|it| it.grace.is_some()).map(|it| it.at));
+    let recurs = restarts.iter().any(|it| it.every.is_some());
+    let autoscale_kills = autoscale.is_some_and(|it| it.grace.is_some());
+    vec![
+        ("queue.deadline", deadline.is_some() && overruns > NEGLIGIBLE, ALL, UNBOUNDED),
+        ("queue.refusal_rate", refusal_rate.is_some(), ALL, UNBOUNDED),
+        ("queue.process_size", *process_size > 1 && mates > 0.0, ALL, UNBOUNDED),
+        ("scale.grace", kills_on_scale_in, ALL, Passes),
+        ("[[restart]]", any_starts(exposure, restarts.iter().map(|it| it.at)), ALL, if recurs { UNBOUNDED } else { Passes }),
+        // The load is that on the largest pool, which a backlog brings about sooner or later.
+        ("autoscale", autoscale.is_some(), LATENCY, when(autoscale.is_some_and(|it| it.counts == Signal::Visible), MAY_STALL)),
+        ("autoscale.grace", autoscale_kills, ALL, UNBOUNDED),
     ]
 }
 
 #[rustfmt::skip]
 fn of_failures(failures: &Failures, exposure: &Exposure) -> Vec<Row> {
-    let Failures { outages, random_outages, deploys, not_ready, poison_effect, misjudged, dependency, recognized: _ } = failures;
-    let outage_times = outages.iter().map(|&Outage { at, lasts: _, fail_rate: _, job: _ }| at);
+    let Failures { outages, random_outages, deploys, not_ready, poison_effect, misjudged, dependency, quota, errors, recognized: _ } = failures;
+    let outage_times = outages.iter().map(|&Outage { at, lasts: _, fail_rate: _, job: _, error: _ }| at);
     let deploy_times = deploys.iter().map(|&Deploy { at, poison_rate: _, ramp: _, job: _, fixed_at: _ }| at);
     // After an outage, the last wait that began in it has yet to end. A budget also has to refill.
     let last_wait = if exposure.waits_block() { exposure.lives[1].longest.longest_gap } else { 0 };
@@ -163,6 +197,11 @@ fn of_failures(failures: &Failures, exposure: &Exposure) -> Vec<Row> {
     });
     let unready = not_ready.map_or(0.0, |NotReady { share, until_age: _ }| share);
     let overloads = exposure.may_overload_dependency();
+    let Errors { kinds, of_poison, of_random_outages, of_dependency } = errors;
+    let by_chance: f64 = kinds.iter().map(|kind| kind.rate).sum();
+    let is_special = |kind: &ErrorKind| kind.has_own_policy() || kind.takes.is_some();
+    let recurring = |&(kind, index): &(&ErrorKind, u8)| kind.rate > 0.0 || [of_poison, of_random_outages, of_dependency].contains(&&Some(index));
+    let special_recurs = kinds.iter().zip(0..).filter(recurring).any(|(kind, _)| is_special(kind));
     let neighbours = (exposure.in_hand() - 1.0) * exposure.crashing();
     vec![
         ("[[outage]]", any_starts(exposure, outage_times), GOOD_FAILURES, Passes),
@@ -170,6 +209,9 @@ fn of_failures(failures: &Failures, exposure: &Exposure) -> Vec<Row> {
         ("failures.outages", random_outages.is_some(), GOOD_FAILURES, outage),
         ("failures.not_ready", not_ready.is_some(), GOOD_FAILURES, Fails(unready)),
         ("dependency", dependency.is_some(), GOOD_FAILURES, when(overloads, Fails(1.0))),
+        ("dependency.quota", quota.is_some(), GOOD_FAILURES, Fails(1.0)),
+        ("[[error]]", by_chance > 0.0, ALL, Fails(by_chance)),
+        ("[[error]]", kinds.iter().any(is_special), ALL, if special_recurs { UNBOUNDED } else { Passes }),
         ("failures.misjudged", *misjudged > 0.0, RETRY_LATENCY, when(random_outages.is_some() || overloads, Sheds)),
         ("failures.poison_effect", *poison_effect != PoisonEffect::Error, RETRY_LATENCY, Nothing),
         ("failures.poison_effect", neighbours > 0.0, FAILURES, Disturbs(neighbours)),
@@ -179,10 +221,11 @@ fn of_failures(failures: &Failures, exposure: &Exposure) -> Vec<Row> {
 #[rustfmt::skip]
 fn of_policy(retry: &Retry, dlq: &Dlq, exposure: &Exposure) -> Vec<Row> {
     let Retry {
-        max_attempts, backoff, max_age, inner_attempts, budget, breaker, exhausted, crash: CrashRule { returns, count: _, max: _ },
+        max_attempts, backoff, max_age, inner_attempts, budget, breaker, exhausted, crash: CrashRule { returns, count: _, max: _, requeue: _, backoff: _ },
+        copy_after, wait_in_order, poll, min_age, inner_backoff, first_layer: _, lease_uses_attempt: _, after_timeout,
         wait: _, requeue: _, wait_after_last: _, backoff_after_lease: _, look_ahead: _, overtake: _,
     } = retry;
-    let Backoff { growth: _, jitter: _, max: _, step: _ } = backoff;
+    let Backoff { growth: _, jitter: _, max: _, step: _, is_shared: _ } = backoff;
     let Dlq { retention, clock, replays, lane, max_depth: _, alert: _ } = dlq;
     let Exposure { scenario, cost, lives, .. } = exposure;
     let lane_acts = scenario.queue.ordering != Ordering::Concurrent && *exhausted == Exhausted::DeadLetter && scenario.has_failures();
@@ -206,6 +249,14 @@ fn of_policy(retry: &Retry, dlq: &Dlq, exposure: &Exposure) -> Vec<Row> {
         ("retry.max_age", max_age.is_some(), FAILURES, when(ages_out && fails, Sheds)),
         ("retry.backoff.jitter", backoff.is_random(), RETRY_LATENCY, Nothing),
         ("retry.inner_attempts", *inner_attempts > 1, RETRY_LATENCY, Nothing),
+        ("retry.inner_backoff", *inner_attempts > 1 && !inner_backoff.is_none(), FAILURES, when(fails, MAY_STALL)),
+        ("retry.copy_after", copy_after.is_some() && exposure.waits_make_copies(), ALL, UNBOUNDED),
+        // A wait then ends late, and the message meanwhile keeps whatever it holds.
+        ("retry.wait_in_order", *wait_in_order, FAILURES, when(fails && exposure.waits_block(), MAY_STALL)),
+        ("retry.poll", poll.is_some(), RETRY_LATENCY, Nothing),
+        ("retry.min_age", *min_age > 0, FAILURES, when(fails, Sheds)),
+        ("retry.after_timeout", *after_timeout == AfterTimeout::GiveUp, ALL, Sheds),
+        ("job.max_attempts", scenario.jobs.iter().any(|job| job.max_attempts.is_some()), ALL, when(fails, UNBOUNDED)),
         ("retry.crash.returns", *returns == CrashReturn::Never, FAILURES, Nothing),
         ("retry.budget", budget.is_some(), FAILURES, when(starves && fails, MAY_STALL)),
         ("retry.breaker", breaker.is_some(), FAILURES, when(fails, MAY_STALL)),

@@ -160,7 +160,7 @@ impl Rules<'_> {
     /// Whether its crashes are seen: a lease that ends first makes them ordinary failures.
     pub fn ends_in_crashes(&self) -> bool {
         let queue = &self.scenario.queue;
-        let lease = queue.lease(1).filter(|_| !queue.renew_lease);
+        let lease = queue.lease_limit(1);
         self.manner.crashes && lease.is_none_or(|lease| self.attempt_length() <= lease)
     }
 
@@ -245,9 +245,10 @@ impl Rules<'_> {
             .unwrap_or(NEVER)
     }
 
-    /// The lease, unless it is renewed and so cannot end under a worker.
+    /// The lease, with all its renewals. [`NEVER`] if it cannot end under a worker.
     fn fixed_lease(&self, number: u64) -> Nanos {
-        if self.scenario.queue.renew_lease { NEVER } else { self.lease(number) }
+        let attempt = u32::try_from(self.counted(number)).unwrap_or(u32::MAX);
+        self.scenario.queue.lease_limit(attempt).unwrap_or(NEVER)
     }
 
     fn attempt(&self, number: u64, start: Nanos, lease_end: Nanos) -> Attempt {
@@ -357,7 +358,8 @@ impl Rules<'_> {
             return;
         }
         let is_kept = position.kept_until.is_some();
-        let stride = (position.number / LEAP_PARTS).min(self.limits.cap - position.number);
+        let stride =
+            (position.number / LEAP_PARTS).min(self.limits.cap.saturating_sub(position.number));
         let deadline = (self.limits.max_age.min(self.limits.retention).min(LONGEST))
             .min(position.kept_until.unwrap_or(NEVER));
         let time_left = deadline.saturating_sub(self.attempt_length()).saturating_sub(position.now);

@@ -1,9 +1,9 @@
 //! An observer outside the engine. It rebuilds the state from the events alone, and checks each.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 
 use retrysim::Draft;
-use retrysim::engine::{Arrival, Event, Loss, MessageId, MessageInfo};
+use retrysim::engine::{Arrival, Cause, Event, Loss, MessageId, MessageInfo, Use};
 
 use crate::support;
 
@@ -34,6 +34,14 @@ struct Checker {
     owners: Option<u32>,
     cap: Option<u32>,
     most_in_flight: Option<usize>,
+    most_in_span: Option<usize>,
+    /// First deliveries, from the oldest that is still in flight.
+    span: VecDeque<MessageId>,
+    refuses_late: bool,
+    /// The workers that were given each message since its lease last ended.
+    lease_holders: HashMap<MessageId, HashSet<u32>>,
+    has_copies: bool,
+    expires_held: bool,
     /// Whether a returned message may have had its only attempt refunded.
     refunds: bool,
     states: HashMap<MessageId, State>,
@@ -42,7 +50,7 @@ struct Checker {
     lanes: HashMap<u32, BTreeSet<Arrival>>,
     /// Out of their lane's order: overtaken, or replayed to its back.
     unordered: HashSet<MessageId>,
-    lanes_with_an_expired_lease: HashSet<u32>,
+    lanes_with_stale_copies: HashSet<u32>,
     in_flight: HashSet<MessageId>,
     stretches: HashMap<u32, Vec<(u64, u64)>>,
     blocked: u64,
@@ -51,14 +59,28 @@ struct Checker {
 pub fn check(draft: &Draft, events: &[(u64, Event)]) -> Seen {
     let whole = |key| draft.get(key).and_then(|value| value.as_integer()).map(|value| value as u32);
     let is = |key, word| draft.get(key).is_some_and(|value| value.as_str() == Some(word));
+    let has = |key| draft.get(key).is_some();
+    let is_fixed = !has("scale") && !has("autoscale");
+    let first_layer = whole("retry.inner_attempts")
+        .filter(|_| is("retry.layers", "add"))
+        .map_or(0, |tries| tries - 1);
+    let tables = ["job", "error"].into_iter().filter_map(|key| draft.get(key)?.as_array().cloned());
+    let own_caps =
+        tables.flatten().filter_map(|table| Some(table.get("max_attempts")?.as_integer()? as u32));
     let mut checker = Checker {
         has_lanes: !is("queue.ordering", "concurrent"),
         holds_lanes: is("dlq.lane", "hold"),
-        owners: whole("queue.workers")
-            .filter(|_| is("queue.ordering", "partitioned") && draft.get("scale").is_none()),
-        cap: whole("retry.max_attempts").filter(|_| draft.get("replay").is_none()),
+        owners: whole("queue.workers").filter(|_| is("queue.ordering", "partitioned") && is_fixed),
+        cap: (whole("retry.max_attempts").filter(|_| !has("replay") && !has("retry.min_age")))
+            .map(|cap| own_caps.chain([cap + first_layer]).max().unwrap()),
+        most_in_span: whole("queue.max_span").map(|most| most as usize),
+        refuses_late: is("queue.late_success", "refused"),
+        has_copies: has("retry.copy_after"),
+        expires_held: is("queue.expiry.ends", "any"),
         most_in_flight: whole("queue.max_in_flight").map(|most| most as usize),
-        refunds: is("queue.batch_failure", "bisect") || is("dlq.lane", "hold"),
+        refunds: is("queue.batch_failure", "bisect")
+            || is("queue.batch_failure", "culprit")
+            || is("dlq.lane", "hold"),
         ..Checker::default()
     };
     assert!(events.is_sorted_by_key(|(now, _)| now), "time never goes back");
@@ -146,6 +168,13 @@ impl Checker {
     }
 
     fn hear(&mut self, event: Event) {
+        // An age limit can end a message that a worker holds, and its lane goes on beside that copy.
+        if let Event::DeadLettered { message, cause: Cause::Expired, .. }
+        | Event::Lost { message, cause: Cause::Expired, .. } = event
+            && self.expires_held
+        {
+            self.lanes_with_stale_copies.insert(message.lane);
+        }
         match event {
             Event::Arrived { message } => self.shift(message, None, State::Backlog),
             Event::Completed { message, .. } => {
@@ -175,7 +204,17 @@ impl Checker {
                     self.owners.is_none_or(|owners| worker == message.lane % owners),
                     "a partition has one worker"
                 );
-                self.in_flight.insert(message.id);
+                self.lease_holders.entry(message.id).or_default().insert(worker);
+                while self.span.front().is_some_and(|id| !self.in_flight.contains(id)) {
+                    self.span.pop_front();
+                }
+                if self.in_flight.insert(message.id) && !self.refunds {
+                    self.span.push_back(message.id);
+                }
+                assert!(
+                    self.most_in_span.is_none_or(|most| self.span.len() <= most),
+                    "the span holds"
+                );
                 assert!(
                     self.most_in_flight.is_none_or(|most| self.in_flight.len() <= most),
                     "the in-flight limit holds"
@@ -201,9 +240,24 @@ impl Checker {
                 self.lanes.entry(message.lane).or_default().remove(&message.arrival());
             }
             Event::LeaseEnded { message } => {
-                _ = self.lanes_with_an_expired_lease.insert(message.lane)
+                self.lease_holders.remove(&message.id);
+                self.lanes_with_stale_copies.insert(message.lane);
             }
-            Event::Spent { worker, from, to, .. } => {
+            Event::Copied { message, .. } => {
+                assert!(self.has_copies, "only `copy_after` makes copies");
+                self.lanes_with_stale_copies.insert(message.lane);
+            }
+            Event::Spent { worker, from, to, on, message } => {
+                let holds = |it: MessageInfo| {
+                    self.lease_holders.get(&it.id).is_some_and(|all| all.contains(&worker))
+                };
+                let is_cut_off = self.running.contains_key(&worker);
+                if self.refuses_late && on == Use::Useful && !is_cut_off {
+                    assert!(
+                        holds(message.unwrap()),
+                        "only the holder of its lease completes a message"
+                    );
+                }
                 self.stretches.entry(worker).or_default().push((from, to))
             }
             Event::WasBlocked { blocked, .. } => {
@@ -218,7 +272,7 @@ impl Checker {
         let in_order = |message: &MessageInfo| !self.unordered.contains(&message.id);
         if self.has_lanes
             && in_order(&message)
-            && !self.lanes_with_an_expired_lease.contains(&message.lane)
+            && !self.lanes_with_stale_copies.contains(&message.lane)
         {
             let beside =
                 self.running.values().find(|other| other.lane == message.lane && in_order(other));

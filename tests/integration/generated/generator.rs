@@ -53,6 +53,13 @@ impl Generator {
         self.traffic(reach);
         self.failures();
         self.queue_and_policy(reach);
+        // Half of the scenarios keep to the core, whose cases would otherwise be diluted.
+        if self.rng.random_bool(0.5) {
+            self.density /= 2.0;
+            self.interruptions(reach);
+            self.throttles_and_waits(reach);
+            self.errors(reach);
+        }
         self.lines.join("\n")
     }
 
@@ -88,6 +95,84 @@ impl Generator {
         self.lines.join("\n")
     }
 
+    /// The value that `key` was given.
+    fn given(&self, key: &str) -> Option<&str> {
+        self.lines.iter().find_map(|line| line.strip_prefix(key)?.strip_prefix(" = "))
+    }
+
+    fn interruptions(&mut self, reach: Reach) {
+        let drains = reach == Reach::Draining;
+        self.maybe("queue.late_success", "'refused'");
+        self.maybe("queue.renew_for", "'750ms' | '3s'");
+        self.maybe("queue.lease_sweep", "'750ms' | '2s'");
+        self.maybe("retry.after_timeout", "'give-up'");
+        self.maybe("queue.commit", "'batch'");
+        self.maybe("queue.batch_wait", "'250ms' | '2s'");
+        self.maybe("queue.deadline", "{ after = '750ms' } | { after = '2s' } | { after = '1s', then = 'kill' } | { after = '1s', then = 'evict', pause = '500ms' } | { after = '2s', then = 'evict', spans_retries = true }");
+        self.maybe("queue.process_size", "2 | 'all'");
+        self.maybe("queue.grace", "0 | '250ms' | '1s'");
+        self.maybe("queue.hand_back", "true");
+        self.maybe("retry.crash.requeue", "'front'");
+        self.maybe("retry.crash.backoff", "true");
+        self.maybe("autoscale", "{ max = 6, backlog_per_worker = 2, period = '1s', cooldown = '2s', startup = '1500ms' } | { min = 0, max = 4, backlog_per_worker = 3, period = '500ms', cooldown = 0, counts = 'visible' }");
+        if drains {
+            self.maybe("restart", "[{ at = '2s' }, { at = '3s', stagger = '500ms', down = '1s' }]");
+        } else {
+            self.maybe("restart", "[{ every = '3s', down = '500ms' }] | [{ at = '1s', every = '4s', stagger = '500ms', grace = '2s' }, { at = '2s', workers = 2, grace = 0, down = '3s' }]");
+            self.maybe("retry.lease_uses_attempt", "false");
+        }
+        // An autoscaler that hides running messages and kills could stop every run.
+        if drains && self.given("autoscale").is_some() {
+            self.lines.retain(|line| !line.starts_with("queue.grace"));
+        }
+        // A hang may end with its lease or the deadline instead.
+        let lease_ends =
+            self.given("queue.lease").is_some() && self.given("queue.renew_lease").is_none();
+        if (lease_ends || self.given("queue.deadline").is_some()) && self.rng.random_bool(0.5) {
+            self.lines.retain(|line| !line.starts_with("queue.timeout"));
+        }
+    }
+
+    fn throttles_and_waits(&mut self, reach: Reach) {
+        self.maybe("queue.rate_limit", "'2/s' | '8/s'");
+        self.maybe("queue.rate_burst", "3");
+        self.maybe("queue.refusal_rate", "'1/s' | '4/s'");
+        self.maybe("queue.max_span", "2 | 6");
+        self.maybe("queue.poll", "'500ms' | '2s'");
+        self.maybe("queue.expiry", "{ after = '2s' } | { after = '1s', ends = 'any' } | { after = '3s', ends = 'untried' } | { after = '2s', dead_letter = false } | { after = '4s', ends = 'any', dead_letter = false }");
+        self.maybe("traffic.delay", "'500ms' | '2s'");
+        self.maybe("retry.wait_in_order", "true");
+        self.maybe("retry.poll", "'750ms'");
+        // Copies multiply with every attempt.
+        if reach != Reach::OneLane && matches!(self.given("retry.max_attempts"), Some("1" | "2")) {
+            self.maybe("retry.copy_after", "'750ms' | '2s'");
+        }
+    }
+
+    fn errors(&mut self, reach: Reach) {
+        self.maybe(
+            "retry.inner_backoff",
+            "'250ms' | { kind = 'exponential', base = '500ms', jitter = 'full', shared = true }",
+        );
+        self.maybe("retry.layers", "'add'");
+        if self.given("retry.copy_after").is_none() {
+            self.maybe("retry.min_age", "'3s'");
+        }
+        let kinds = "[{ name = 'e', rate = '20%', takes = '2s' }] | [{ name = 'e', rate = '10%', takes = '250ms', max_attempts = 1 }, { name = 'f', rate = '10%', max_attempts = 3, backoff = '750ms' }] | [{ name = 'e', rate = '20%', counts = false, backoff = '500ms', pauses = true }] | [{ name = 'e', counts = false, max_attempts = 2 }]";
+        let has_kinds = self.maybe("error", kinds).is_some();
+        if self.given("dependency").is_none() && reach != Reach::Draining {
+            self.maybe("dependency.quota", "'3/s' | '10/4s'");
+        }
+        for line in self.lines.iter_mut().filter(|_| has_kinds) {
+            if ["outage =", "failures.outages =", "dependency ="]
+                .iter()
+                .any(|key| line.starts_with(key))
+            {
+                *line = line.replacen("{ ", "{ error = 'e', ", 1);
+            }
+        }
+    }
+
     fn traffic(&mut self, reach: Reach) {
         if reach == Reach::Draining {
             self.set("traffic.count", "5 | 60");
@@ -101,7 +186,7 @@ impl Generator {
         self.maybe("traffic.key_skew", "1.2");
         self.maybe("traffic.backlog", "3 | 25");
         self.maybe("burst", "[{ at = '2s', lasts = '2s', rate = '8/s' }] | [{ at = 0, lasts = '3s', rate = '4/s' }, { at = '1s', lasts = '1s', rate = '20/s' }]");
-        self.maybe("job", "[{ name = 'a' }, { name = 'b', share = '20%', poison_rate = '50%', service = '750ms' }]");
+        self.maybe("job", "[{ name = 'a' }, { name = 'b', share = '20%', poison_rate = '50%', service = '750ms' }] | [{ name = 'a' }, { name = 'b', share = '20%', max_attempts = 2 }]");
     }
 
     fn failures(&mut self) {
@@ -144,7 +229,7 @@ impl Generator {
         self.maybe("queue.prefetch", "5 | 8");
         self.maybe("queue.dispatch", "'round-robin'");
         self.maybe("queue.batch", "2 | 5");
-        self.set("queue.batch_failure", "'one' | 'rest' | 'all' | 'bisect'");
+        self.set("queue.batch_failure", "'one' | 'rest' | 'all' | 'bisect' | 'culprit'");
         self.maybe("queue.max_in_flight", "1 | 4");
         self.maybe("queue.retention", "'1s' | '6s'");
         self.maybe("scale", "[{ at = '3s', workers = 5 }, { at = '6s', workers = 2 }] | [{ at = '2s', workers = 0 }, { at = '4s', workers = 3 }]");

@@ -56,7 +56,7 @@ fn an_outside_observer_finds_every_invariant_kept() {
                 + of("wasted_worker_seconds")
                 + of("idle_worker_seconds");
             assert!((spent - of("fleet_worker_seconds")).abs() < 1e-6);
-            if draft.get("scale").is_none() {
+            if draft.get("scale").is_none() && draft.get("autoscale").is_none() {
                 assert!((spent - seen.workers * of("elapsed_seconds")).abs() < 1e-6);
             }
             assert!(
@@ -174,7 +174,10 @@ fn a_change_of_policy_changes_neither_arrivals_nor_poison_nor_run_lengths() {
                 events(draft).into_iter().filter_map(arrival).collect()
             };
             let plain = |policy: &[&str]| {
-                with(draft.clone(), &[policy, &["dlq={}", "failures.poison_effect=error"]].concat())
+                with(
+                    draft.clone(),
+                    &[policy, &["dlq={}", "failures.poison_effect=error", "restart=[]"]].concat(),
+                )
             };
             let one = plain(&[
                 "queue={ workers = 1, ordering = 'strict' }",

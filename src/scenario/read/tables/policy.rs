@@ -1,13 +1,12 @@
 //! The tables that say what is done about a failure: `[retry]`, `[dlq]`, `[[replay]]`, `[handler]`.
 
+use super::backoff::{BackoffKind, JitterKind, backoff};
 use crate::scenario::model::*;
 use crate::scenario::read::keys::Kind::{self, *};
 use crate::scenario::read::keys::{Key, key};
 use crate::scenario::read::section::{
-    Read, Section, flag, number, positive_duration, positive_rate, whole, whole_or, word,
+    Read, Section, flag, number, positive_duration, positive_rate, whole, whole_or,
 };
-use crate::scenario::read::tree::Value;
-use crate::text::squashed;
 use crate::units::{parse_duration, parse_rate, parse_share};
 
 #[rustfmt::skip]
@@ -25,19 +24,30 @@ pub(super) const KEYS: &[Key] = &[
     key("retry.backoff.jitter", WordsOrShare(JitterKind::WORDS), "'none'", "`full`: from 0 to the wait. `equal`: from half of it to all of it. `decorrelated`: from the first wait to three times the previous one, held to `max`. `added`: longer by anything short of `spread` x k. `bounded`: `spread` more or less, growing in proportion to the wait, but never below the first wait or above `max`. A share: that much more or less; with a sign, as in `\"-20%\"`, to that side only."),
     key("retry.backoff.spread", Duration, "", "For `added` and `bounded` jitter, which require it."),
     key("retry.backoff.step", Duration, "", "Jitter moves in whole steps of this length."),
+    key("retry.backoff.shared", Flag, "false", "The jitter of each wait is drawn once, for all messages, so it does not spread them."),
     key("retry.backoff_after_lease", Flag, "false", "A lease that ends is followed by the backoff too."),
+    key("retry.lease_uses_attempt", Flag, "true", "With `false`, a lease that ends under its worker uses up no attempt."),
+    key("retry.after_timeout", Words(AfterTimeout::WORDS), "'retry'", "What follows a run that `queue.timeout` stopped."),
     key("retry.wait", Words(Wait::WORDS), "'worker'", "`worker`: it sleeps, then runs the same message again. `broker`: the worker is freed, and the message still holds its lane. `lease`: a failure sends nothing, and the message returns when its lease ends."),
     key("retry.requeue", Words(Requeue::WORDS), "'back'", "Where a returned message joins the line."),
     key("retry.wait_after_last", Flag, "false", "Also wait after the last attempt, before giving up."),
+    key("retry.wait_in_order", Flag, "false", "Waits in the broker end in the order in which they began, as in one delay queue that releases only its head."),
+    key("retry.poll", Duration, "", "A wait in the broker ends at the next multiple of this, when a poller finds it."),
+    key("retry.copy_after", Duration, "", "A wait in the broker is held under a lease of this length, and each time that ends a copy is made. Every copy runs when the wait is over, and is retried by itself."),
+    key("retry.min_age", Duration, "0", "The cap on attempts gives nothing up before this age."),
     key("retry.max_age", Duration, "", "Give up at the first failure at or past this age."),
     key("retry.look_ahead", Flag, "false", "`max_age` is held against the age that the message would have after its backoff."),
-    key("retry.inner_attempts", Whole, "1", "Immediate in-process tries inside each attempt."),
+    key("retry.inner_attempts", Whole, "1", "In-process tries inside each attempt."),
+    key("retry.inner_backoff", Waits, "'none'", "The wait after inner try k, which the worker sleeps. Written as `retry.backoff` is."),
+    key("retry.layers", Words(Layers::WORDS), "'multiply'", "`add`: the `inner_attempts` come once, first, as ordinary attempts. The last of them is the first that `max_attempts` and `backoff` count."),
     key("retry.overtake", Flag, "false", "A failed message leaves its lane, as with retry topics."),
     key("retry.exhausted", Words(Exhausted::WORDS), "'dead-letter'", "What becomes of a message that is given up."),
     key("retry.crash", Table, "", "What becomes of the messages that a crashed worker held."),
     key("retry.crash.returns", Words(CrashReturn::WORDS), "'at-once'", "`lease`: when their leases end, as always under `wait = \"lease\"`. `never`: they are lost."),
     key("retry.crash.count", Words(CrashCount::WORDS), "'attempt'", "`attempt`: the crash uses one up. `free`: it does not. `reset`: the count of attempts is lost, and starts again."),
     key("retry.crash.max", Whole, "", "A message is given up after this many crashes, whatever its attempts."),
+    key("retry.crash.requeue", Words(CrashRequeue::WORDS), "'usual'", "`front`: they return ahead of the whole line, whatever `retry.requeue` says."),
+    key("retry.crash.backoff", Flag, "false", "The backoff follows a crash too."),
     key("retry.budget", Table, "", "Each retry waits for a token."),
     key("retry.budget.ratio", Number, "", "Required. Tokens earned by each first attempt, as a number or a percentage."),
     key("retry.budget.min_rate", Kind::Rate, "0", "Tokens earned by time."),
@@ -68,15 +78,15 @@ pub(super) const KEYS: &[Key] = &[
     key("handler.dedupe", Words(Dedupe::WORDS), "'none'", "What stops it from being applied twice. A replay with a new identity defeats `message-id`."),
 ];
 
-words!(BackoffKind { Exponential = "exponential", Linear = "linear", Polynomial = "polynomial", Fixed = "fixed" });
-
-words!(JitterKind { None = "none", Full = "full", Equal = "equal", Decorrelated = "decorrelated", Added = "added", Bounded = "bounded" });
+words!(Layers { Multiply = "multiply", Add = "add" });
 
 pub(super) fn retry(retry: &Section) -> Read<Retry> {
+    let max_attempts = retry.need("max_attempts", cap)?;
+    let tries = retry.need("inner_attempts", whole(1..=limits::INNER_ATTEMPTS))?;
+    let first_layer = if retry.word::<Layers>("layers")? == Layers::Add { tries - 1 } else { 0 };
     Ok(Retry {
-        max_attempts: retry
-            .need("max_attempts", whole_or("unlimited", 1..=limits::RUNS_OF_A_MESSAGE))?,
-        backoff: backoff(retry)?,
+        max_attempts: max_attempts.map(|cap| cap + first_layer),
+        backoff: backoff(retry, "backoff")?,
         wait: retry.word("wait")?,
         requeue: retry.word("requeue")?,
         wait_after_last: retry.need("wait_after_last", flag)?,
@@ -84,7 +94,15 @@ pub(super) fn retry(retry: &Section) -> Read<Retry> {
         max_age: retry.get("max_age", parse_duration)?,
         look_ahead: retry.need("look_ahead", flag)?,
         crash: crash(&retry.table("crash")?)?,
-        inner_attempts: retry.need("inner_attempts", whole(1..=limits::INNER_ATTEMPTS))?,
+        min_age: retry.need("min_age", parse_duration)?,
+        lease_uses_attempt: retry.need("lease_uses_attempt", flag)?,
+        after_timeout: retry.word("after_timeout")?,
+        copy_after: retry.get("copy_after", positive_duration)?,
+        wait_in_order: retry.need("wait_in_order", flag)?,
+        poll: retry.get("poll", positive_duration)?,
+        inner_attempts: tries - first_layer,
+        inner_backoff: backoff(retry, "inner_backoff")?,
+        first_layer,
         overtake: retry.need("overtake", flag)?,
         exhausted: retry.word("exhausted")?,
         budget: retry.optional("budget", budget)?,
@@ -92,76 +110,18 @@ pub(super) fn retry(retry: &Section) -> Read<Retry> {
     })
 }
 
+/// A cap on attempts. `None` is unlimited.
+pub(super) fn cap(text: &str) -> Result<Option<u32>, String> {
+    whole_or("unlimited", 1..=limits::RUNS_OF_A_MESSAGE)(text)
+}
+
 fn crash(crash: &Section) -> Read<CrashRule> {
     Ok(CrashRule {
         returns: crash.word("returns")?,
         count: crash.word("count")?,
         max: crash.get("max", whole(1..=limits::RUNS_OF_A_MESSAGE))?,
-    })
-}
-
-fn backoff(retry: &Section) -> Read<Backoff> {
-    let wait = |text: &str| match squashed(text).as_str() {
-        "none" => Ok(0),
-        kind @ ("exponential" | "linear" | "polynomial" | "fixed") => {
-            Err(format!("write it as a table: {{ kind = \"{kind}\", base = \"1s\" }}"))
-        }
-        _ => parse_duration(text),
-    };
-    match retry.given("backoff").map(|node| &node.value) {
-        Some(Value::Table(_)) => backoff_formula(&retry.table("backoff")?),
-        Some(Value::List(_)) => retry.list("backoff", wait).map(Backoff::list),
-        _ => Ok(Backoff::list(vec![retry.need("backoff", wait)?])),
-    }
-}
-
-fn backoff_formula(table: &Section) -> Read<Backoff> {
-    let kind = table.word("kind")?;
-    let base = table.need("base", parse_duration)?;
-    let growth = match kind {
-        BackoffKind::Exponential => {
-            Growth::Exponential { base, factor: table.need("factor", number(1.0..=1e6))? }
-        }
-        BackoffKind::Linear => Growth::Polynomial { base, power: 1.0, offset: 0, lag: 0 },
-        BackoffKind::Polynomial => Growth::Polynomial {
-            base,
-            power: table.need("power", number(0.0..=100.0))?,
-            offset: table.need("offset", parse_duration)?,
-            lag: table.need("from_zero", flag)?.into(),
-        },
-        BackoffKind::Fixed => Growth::List(vec![base]),
-    };
-    Ok(Backoff {
-        growth,
-        max: table.get("max", parse_duration)?,
-        jitter: jitter(table)?,
-        step: table.get("step", positive_duration)?,
-    })
-}
-
-fn jitter(table: &Section) -> Read<Jitter> {
-    let share = |text: &str| -> Result<Jitter, String> {
-        let (down, up) = (!text.starts_with('+'), !text.starts_with('-'));
-        let share = parse_share(text.strip_prefix(['+', '-', '±']).unwrap_or(text))?;
-        let (low, high) = (1.0 - share * f64::from(down), 1.0 + share * f64::from(up));
-        Ok(if share > 0.0 { Jitter::Between { low, high } } else { Jitter::None })
-    };
-    let is_word = |text: &str| text.trim().starts_with(char::is_alphabetic);
-    let (kind, jitter) = table.need("jitter", |text| match is_word(text) {
-        true => match word(text) {
-            Ok(kind) => Ok((kind, Jitter::None)),
-            Err(cause) => Err(format!("{cause}, or a share such as \"20%\"")),
-        },
-        false => Ok((JitterKind::None, share(text.trim())?)),
-    })?;
-    let spread = table.get("spread", positive_duration)?.ok_or_else(|| table.missing("spread"));
-    Ok(match kind {
-        JitterKind::None => jitter,
-        JitterKind::Full => Jitter::Between { low: 0.0, high: 1.0 },
-        JitterKind::Equal => Jitter::Between { low: 0.5, high: 1.0 },
-        JitterKind::Decorrelated => Jitter::Decorrelated,
-        JitterKind::Added => Jitter::Added(spread?),
-        JitterKind::Bounded => Jitter::Bounded(spread?),
+        requeue: crash.word("requeue")?,
+        backoff: crash.need("backoff", flag)?,
     })
 }
 

@@ -3,8 +3,9 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use super::errors::{self, error_number};
 use crate::scenario::data::{FileError, Files, Hints, TraceRow, read_trace};
-use crate::scenario::model::{Fails, Job, Script, Scripted, limits};
+use crate::scenario::model::{Fails, Job, Script, Scripted, ScriptedDetail, limits};
 use crate::scenario::read::keys::Kind::{self, *};
 use crate::scenario::read::keys::{Key, key};
 use crate::scenario::read::section::{Read, Section, any_text, whole_or};
@@ -20,6 +21,8 @@ pub(super) const KEYS: &[Key] = &[
     key("message.job", Kind::Text, "", "Its job type."),
     key("message.service", Duration, "", "The length of each of its runs."),
     key("message.fails", WholeOr("always"), "", "How many of its first runs fail, or `\"always\"` for poison. Giving it exempts the message from `poison_rate` and `transient_rate`."),
+    key("message.error", Names, "", "The `[[error]]` of its scripted failures. A list gives each one's; the last repeats."),
+    key("message.delay", Duration, "", "Replaces `traffic.delay`."),
 ];
 
 pub(super) fn read(
@@ -31,10 +34,13 @@ pub(super) fn read(
     let traffic = top.table("traffic")?;
     let trace_name = traffic.get("trace", any_text)?;
     let mut jobs = JobNames::new(declared);
-    let mut messages = messages(top, &mut jobs)?;
-    messages.sort_by_key(|message| message.at);
+    let errors = errors::names(top)?;
+    let mut messages = messages(top, &mut jobs, &errors)?;
+    messages.sort_by_key(|(message, _)| message.at);
+    let (messages, details): (Vec<_>, _) = messages.into_iter().unzip();
     let written = top.given("message").map(|node| node.to_toml());
-    let identity = format!("script {trace_name:?} {hints:?} {written:?} {:?}", jobs.names);
+    let identity =
+        format!("script {trace_name:?} {hints:?} {written:?} {errors:?} {:?}", jobs.names);
     files.once(identity, || {
         let (mut rows, mut trace_echo) = (Vec::new(), None);
         if let Some(name) = &trace_name {
@@ -61,11 +67,15 @@ pub(super) fn read(
         };
         let messages = messages.into_iter().map(scripted).collect();
         let trace = rows.into_iter().map(scripted).collect();
-        Ok(Script { messages, trace, key_names, job_names: jobs.names, trace_echo })
+        Ok(Script { messages, details, trace, key_names, job_names: jobs.names, trace_echo })
     })
 }
 
-fn messages(top: &Section, jobs: &mut JobNames) -> Read<Vec<TraceRow>> {
+fn messages(
+    top: &Section,
+    jobs: &mut JobNames,
+    errors: &[String],
+) -> Read<Vec<(TraceRow, ScriptedDetail)>> {
     let mut ids = HashSet::new();
     top.each("message", usize::MAX, |message| {
         let text = |name| Ok(message.get(name, any_text)?.map(String::into_boxed_str));
@@ -78,7 +88,14 @@ fn messages(top: &Section, jobs: &mut JobNames) -> Read<Vec<TraceRow>> {
             .transpose()
             .map_err(|cause| message.invalid("job", cause))?;
         let fails = message.get("fails", whole_or("always", 0..=limits::RUNS_OF_A_MESSAGE))?;
-        Ok(TraceRow {
+        let detail = ScriptedDetail {
+            delay: message.get("delay", parse_duration)?,
+            errors: message.list("error", |name| error_number(errors, name))?,
+        };
+        if !detail.errors.is_empty() && !matches!(fails, Some(Some(1..))) {
+            return Err(message.invalid("error", "it needs `fails`, the number of runs that fail"));
+        }
+        let row = TraceRow {
             line: 0,
             at: message.need("at", parse_duration)?,
             service: message.get("service", parse_duration)?,
@@ -86,7 +103,8 @@ fn messages(top: &Section, jobs: &mut JobNames) -> Read<Vec<TraceRow>> {
             id,
             key,
             job,
-        })
+        };
+        Ok((row, detail))
     })
 }
 

@@ -1,6 +1,6 @@
 //! The top of a scenario file, which holds all the other tables.
 
-use super::{failures, policy, queue, script, traffic};
+use super::{errors, failures, fleet, policy, queue, script, traffic};
 use crate::scenario::data::Files;
 use crate::scenario::model::*;
 use crate::scenario::read::error::ScenarioError;
@@ -11,8 +11,17 @@ use crate::scenario::read::tree::{Node, Value};
 use crate::units::parse_duration;
 
 /// Every key of a scenario file.
-pub const KEYS: Keys =
-    Keys(&[TOP, queue::KEYS, traffic::KEYS, script::KEYS, failures::KEYS, policy::KEYS, GOALS]);
+pub const KEYS: Keys = Keys(&[
+    TOP,
+    queue::KEYS,
+    fleet::KEYS,
+    traffic::KEYS,
+    script::KEYS,
+    failures::KEYS,
+    errors::KEYS,
+    policy::KEYS,
+    GOALS,
+]);
 
 #[rustfmt::skip]
 const TOP: &[Key] = &[

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::policy::cap;
 use super::script;
 use crate::scenario::data::{self, BucketValue, DateOrder, Decimal, Files, Hints};
 use crate::scenario::model::*;
@@ -20,6 +21,7 @@ pub(super) const KEYS: &[Key] = &[
     key("traffic.arrivals", Words(Arrivals::WORDS), "'poisson'", "Spacing of the steady traffic and of bursts. With `even`, the first comes at once."),
     key("traffic.count", Whole, "", "The steady traffic stops after this many."),
     key("traffic.backlog", Whole, "0", "Messages already waiting at time 0. They count as arrived."),
+    key("traffic.delay", Duration, "0", "Each message waits this long in the broker before its first attempt. It keeps its place in its lane."),
     key("traffic.service", Distribution, "", "The length of a run, drawn anew for each: a duration, or a table. Required, unless every message or job type gives its own."),
     key("traffic.service.kind", Words(ServiceKind::WORDS), "", "The distribution."),
     key("traffic.service.mean", Duration, "", "For `exponential`."),
@@ -45,6 +47,7 @@ pub(super) const KEYS: &[Key] = &[
     key("job.service", Distribution, "", "Replaces `traffic.service`."),
     key("job.poison_rate", Share, "", "Replaces `failures.poison_rate`."),
     key("job.transient_rate", Share, "", "Replaces `failures.transient_rate`."),
+    key("job.max_attempts", WholeOr("unlimited"), "", "Replaces `retry.max_attempts`."),
 
     key("burst", Tables, "", "Extra traffic for a while."),
     key("burst.at", Duration, "", "Required. When it starts."),
@@ -82,6 +85,7 @@ pub(super) fn read(top: &Section, files: &Files) -> Read<(Traffic, Vec<Job>)> {
         count: table.get("count", whole(0..=limits::MESSAGES))?,
         until: None,
         backlog: table.need("backlog", whole(0..=limits::MESSAGES_IN_MEMORY))?,
+        delay: table.need("delay", parse_duration)?,
         keys: table.need("keys", whole(1..=limits::KEYS))?,
         key_skew: table.need("key_skew", number(0.0..=100.0))?,
         script: script::read(top, &declared, files, hints)?,
@@ -141,6 +145,7 @@ fn untyped_job(top: &Section, files: &Files) -> Read<Job> {
         service: service(&top.table("traffic")?, files)?,
         poison_rate: failures.need("poison_rate", parse_share)?,
         transient_rate: failures.need("transient_rate", parse_share)?,
+        max_attempts: None,
     })
 }
 
@@ -160,6 +165,7 @@ fn declared_jobs(top: &Section, untyped: &Job, files: &Files) -> Read<Vec<Job>> 
             transient_rate: table
                 .get("transient_rate", parse_share)?
                 .unwrap_or(untyped.transient_rate),
+            max_attempts: table.get("max_attempts", cap)?,
         };
         Ok((job, table.get("share", parse_share)?))
     })?;

@@ -28,7 +28,7 @@ pub(super) fn batch_mates(check: &Check) -> Option<Hazard> {
     let returns_mates = match queue.batch_failure {
         BatchFailure::One => keeps_order,
         BatchFailure::Rest | BatchFailure::All => true,
-        BatchFailure::Bisect => false,
+        BatchFailure::Bisect | BatchFailure::Culprit => false,
     };
     let (returns, mates) = (queue.batch_failure, queue.batch - 1);
     (returns_mates && mates > 0 && exhausts_neighbours(check))

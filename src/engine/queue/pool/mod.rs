@@ -1,14 +1,16 @@
 //! The pool: what each worker holds and does, and which has room for the next message.
 
+mod stopping;
+
 use std::collections::{BTreeSet, VecDeque};
 use std::ops::Index;
 
 use crate::engine::broker::Delivery;
 use crate::engine::event::Cause;
 use crate::engine::gauges::Level;
-use crate::engine::ids::WorkerId;
+use crate::engine::ids::{Shift, WorkerId};
 use crate::scenario::{Dispatch, Ordering, Queue};
-use crate::units::Nanos;
+use crate::units::{NEVER, Nanos};
 use Activity::*;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -17,7 +19,7 @@ pub(super) enum Activity {
     #[default]
     Absent,
     Idle,
-    /// Starts a run at this instant, and may still add to its batch.
+    /// May still add to its batch, and starts it at this instant or after `queue.batch_wait`.
     Filling,
     /// Starts a run at this instant.
     Due,
@@ -32,6 +34,16 @@ pub(super) struct RunFailure {
     pub cause: Cause,
     /// Whether the handler takes it for permanent.
     pub permanent: bool,
+    /// The index of its `[[error]]`.
+    pub error: Option<u8>,
+    /// What ends the run, if the handler does not.
+    pub stop: Option<Stop>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Stop {
+    Lease,
+    Deadline,
 }
 
 /// A run that succeeded.
@@ -42,7 +54,7 @@ pub(super) struct Success {
     pub to: Nanos,
 }
 
-/// Outside this file a worker can only be read. The verbs of [`Pool`] change it.
+/// Outside this folder a worker can only be read. The verbs of [`Pool`] change it.
 #[derive(Clone, Default)]
 pub(super) struct Worker {
     pub activity: Activity,
@@ -63,9 +75,22 @@ pub(super) struct Worker {
     /// While asleep: how many at the front of the batch failed with the current message.
     mates: u32,
     /// In-process tries that have failed in this attempt.
-    inner_failures: u32,
+    pub inner_failures: u32,
     /// Whether the next run opens a batch or an attempt.
-    pays_overhead: bool,
+    pub pays_overhead: bool,
+    /// When the clock of `queue.deadline` started, and whether the next run leaves it running.
+    pub clock_started: Nanos,
+    keeps_clock: bool,
+    /// Whether its batch is waiting to fill, and whether `since` is when that wait began.
+    lingers: bool,
+    pub has_lingered: bool,
+    /// While restarting: whether the current message caused that.
+    pub blames_current: bool,
+    /// Whether a restart waits for it to finish what it holds.
+    pub is_stopping: bool,
+    /// While it is past the pool's size: when it is killed.
+    leaves_by: Nanos,
+    version: u32,
     /// Its key in [`Pool::ranked`], or any value while it is in [`Pool::offers`].
     listed_as: Option<u64>,
 }
@@ -90,6 +115,7 @@ pub(super) struct Pool {
     size: u32,
     prefetch: u32,
     batch: u32,
+    batches_linger: bool,
     choice: Choice,
     /// Longest idle first, where that is the choice.
     idle: VecDeque<WorkerId>,
@@ -103,6 +129,8 @@ pub(super) struct Pool {
     offers: Vec<WorkerId>,
     /// Workers that start a run at this instant.
     due: VecDeque<WorkerId>,
+    /// Workers that have finished stopping, and have yet to be restarted.
+    stopped: Vec<WorkerId>,
     prefetched: usize,
     present: Level,
 }
@@ -117,8 +145,9 @@ impl Pool {
         };
         let Queue { prefetch, batch, .. } = *queue;
         let workers = vec![Worker::default(); queue.most_workers() as usize];
-        let mut pool = Self { workers, prefetch, batch, choice, ..Self::default() };
-        pool.resize(0, queue.workers, |_, _| {});
+        let batches_linger = queue.batch_wait > 0;
+        let mut pool = Self { workers, prefetch, batch, batches_linger, choice, ..Self::default() };
+        pool.resize(0, queue.workers, NEVER, |_, _| {});
         pool
     }
 
@@ -153,6 +182,7 @@ impl Pool {
     #[inline(always)]
     pub fn has_room(&self, id: WorkerId) -> bool {
         id.0 < self.size
+            && !self[id].is_stopping
             && match self[id].activity {
                 Idle | Filling => true,
                 Due | Running | Asleep => self[id].holding < self.prefetch,
@@ -168,7 +198,7 @@ impl Pool {
     /// The worker that gets the next message, where lanes have no owners. An open batch is first.
     #[inline(always)]
     pub fn next_taker(&self) -> Option<WorkerId> {
-        (self.filling.or_else(|| self.longest_idle()))
+        (self.filling.filter(|&id| self.has_room(id)).or_else(|| self.longest_idle()))
             .or_else(|| self.ranked.first().map(|&(_, id)| id))
     }
 
@@ -186,7 +216,7 @@ impl Pool {
     /// The next worker that must start a run at this instant. Batches stop filling here.
     #[inline(always)]
     pub fn take_due(&mut self) -> Option<WorkerId> {
-        self.due.pop_front().inspect(|_| self.filling = None)
+        self.due.pop_front().inspect(|&id| _ = self.filling.take_if(|filling| *filling == id))
     }
 
     /// Gives a message to the idle worker whose turn it is. It must then be
@@ -201,10 +231,48 @@ impl Pool {
     }
 
     /// Makes a newly assigned worker start at this instant, with a batch if it `may_fill` one.
-    pub fn schedule(&mut self, id: WorkerId, now: Nanos, may_fill: bool) {
-        self.due.push_back(id);
-        self.workers[id.0 as usize].since = now;
-        self.end_turn(id, if may_fill && self.batch > 1 { Filling } else { Due });
+    /// True if that batch waits to fill instead, until it is full or [`close`](Self::close)d.
+    pub fn schedule(&mut self, id: WorkerId, now: Nanos, may_fill: bool) -> bool {
+        let (fills, worker) = (may_fill && self.batch > 1, &mut self.workers[id.0 as usize]);
+        let lingers = fills && self.batches_linger;
+        (worker.since, worker.lingers, worker.has_lingered) = (now, lingers, lingers);
+        match lingers {
+            true => worker.version = worker.version.wrapping_add(1),
+            false => self.due.push_back(id),
+        }
+        self.end_turn(id, if fills { Filling } else { Due });
+        lingers
+    }
+
+    /// Makes a batch that is waiting to fill start at this instant.
+    pub fn close(&mut self, id: WorkerId) {
+        if std::mem::take(&mut self.workers[id.0 as usize].lingers) {
+            self.due.push_back(id);
+        }
+    }
+
+    /// Gives when a worker's batch began to wait, if that time is yet to be reported.
+    pub fn take_lingering(&mut self, id: WorkerId) -> Option<Nanos> {
+        let worker = &mut self.workers[id.0 as usize];
+        std::mem::take(&mut worker.has_lingered).then_some(worker.since)
+    }
+
+    /// What a timer holds, so that it lapses if the worker is taken down.
+    pub fn shift(&self, worker: WorkerId) -> Shift {
+        Shift { worker, version: self[worker].version }
+    }
+
+    /// Starts the deadline's clock, if the run that a worker starts `now` opens a batch or an attempt.
+    pub fn start_clock(&mut self, id: WorkerId, now: Nanos) {
+        let worker = &mut self.workers[id.0 as usize];
+        if worker.pays_overhead && !std::mem::take(&mut worker.keeps_clock) {
+            worker.clock_started = now;
+        }
+    }
+
+    /// Starts the deadline's clock again.
+    pub fn reset_clock(&mut self, id: WorkerId, now: Nanos) {
+        self.workers[id.0 as usize].clock_started = now;
     }
 
     /// Gives a busy worker another message: into its batch if that is open, or else to prefetch.
@@ -213,7 +281,11 @@ impl Pool {
         worker.holding += 1;
         if worker.activity == Filling {
             worker.batch.push_back(delivery);
-            self.end_turn(id, if self[id].holding < self.batch { Filling } else { Due });
+            let is_full = self[id].holding >= self.batch;
+            self.end_turn(id, if is_full { Due } else { Filling });
+            if is_full {
+                self.close(id);
+            }
         } else {
             worker.prefetched.push_back(delivery);
             self.prefetched += 1;
@@ -230,13 +302,13 @@ impl Pool {
         self.update(id, |worker| worker.activity = activity);
     }
 
-    /// Starts a run on the current message. True if it pays `queue.overhead`.
+    /// Starts a run on the current message.
     #[inline(always)]
-    pub fn start_run(&mut self, id: WorkerId, now: Nanos, failure: Option<RunFailure>) -> bool {
+    pub fn start_run(&mut self, id: WorkerId, now: Nanos, failure: Option<RunFailure>) {
         self.update(id, |worker| {
             (worker.activity, worker.since, worker.failure) = (Running, now, failure);
-            std::mem::take(&mut worker.pays_overhead)
-        })
+            worker.pays_overhead = false;
+        });
     }
 
     /// Gives the start of a worker's unreported time, which now counts as reported.
@@ -244,16 +316,21 @@ impl Pool {
         std::mem::replace(&mut self.workers[id.0 as usize].since, now)
     }
 
-    /// Counts a failed in-process try, and starts another unless that makes `most`.
-    pub fn try_again(&mut self, id: WorkerId, most: u32) -> bool {
+    /// Counts a failed in-process try. True if that makes fewer than `most`: the worker then sleeps
+    /// until it is told to [`try_again`](Self::try_again).
+    pub fn fail_try(&mut self, id: WorkerId, most: u32) -> bool {
         let worker = &mut self.workers[id.0 as usize];
         worker.inner_failures += 1;
-        let tries_again = worker.inner_failures < most;
-        if tries_again {
-            worker.activity = Due;
-            self.due.push_back(id);
+        let has_more = worker.inner_failures < most;
+        if has_more {
+            worker.activity = Asleep;
         }
-        tries_again
+        has_more
+    }
+
+    pub fn try_again(&mut self, id: WorkerId) {
+        self.workers[id.0 as usize].activity = Due;
+        self.due.push_back(id);
     }
 
     /// Takes the current message from a worker.
@@ -278,6 +355,21 @@ impl Pool {
         self.update(id, |worker| {
             group.extend(worker.batch.drain(..count));
             worker.holding -= count as u32;
+        });
+    }
+
+    /// Moves the messages that `picks` chooses from the batch to `group`.
+    pub fn pick_from_batch(
+        &mut self,
+        id: WorkerId,
+        picks: impl Fn(&Delivery) -> bool,
+        group: &mut Vec<Delivery>,
+    ) {
+        let before = group.len();
+        self.update(id, |worker| {
+            group.extend(worker.batch.iter().copied().filter(&picks));
+            worker.batch.retain(|delivery| !picks(delivery));
+            worker.holding -= (group.len() - before) as u32;
         });
     }
 
@@ -307,17 +399,6 @@ impl Pool {
         taken
     }
 
-    /// Takes a worker down, and moves all that it had yet to run to `group`.
-    pub fn crash(&mut self, id: WorkerId, group: &mut Vec<Delivery>) {
-        self.prefetched -= self[id].prefetched.len();
-        self.update(id, |worker| {
-            group.extend(worker.batch.drain(..));
-            group.extend(worker.halves.drain(..).rev().flatten());
-            group.extend(worker.prefetched.drain(..));
-            (worker.activity, worker.holding) = (Restarting, 0);
-        });
-    }
-
     /// Gives a worker failed messages to sleep on. `group` is not empty.
     pub fn sleep(&mut self, id: WorkerId, group: &[Delivery]) {
         self.update(id, |worker| {
@@ -335,8 +416,10 @@ impl Pool {
     }
 
     /// Makes a sleeping worker run its messages again, at this instant.
-    pub fn rerun(&mut self, id: WorkerId) {
-        self.update(id, |worker| (worker.activity, worker.pays_overhead) = (Due, true));
+    pub fn rerun(&mut self, id: WorkerId, keeps_clock: bool) {
+        self.update(id, |worker| {
+            (worker.activity, worker.pays_overhead, worker.keeps_clock) = (Due, true, keeps_clock);
+        });
         self.due.push_back(id);
     }
 
@@ -372,6 +455,9 @@ impl Pool {
 
     #[inline(always)]
     fn free(&mut self, id: WorkerId, now: Nanos) {
+        if self[id].is_stopping {
+            return self.finish_stopping(id, now);
+        }
         let activity = if id.0 < self.size { Idle } else { Absent };
         self.update(id, |worker| (worker.activity, worker.since) = (activity, now));
         if activity == Absent {
@@ -383,9 +469,15 @@ impl Pool {
         }
     }
 
-    /// Changes the size. A busy worker that must go finishes what it holds first. `on_leave` hears
-    /// of each idle one that goes, with the time since which it was idle.
-    pub fn resize(&mut self, now: Nanos, size: u32, mut on_leave: impl FnMut(WorkerId, Nanos)) {
+    /// Changes the size. A busy worker that must go finishes what it holds first, and is overdue
+    /// at `leaves_by`. `on_leave` hears of each idle one that goes, with the time since which it was idle.
+    pub fn resize(
+        &mut self,
+        now: Nanos,
+        size: u32,
+        leaves_by: Nanos,
+        mut on_leave: impl FnMut(WorkerId, Nanos),
+    ) {
         let before = std::mem::replace(&mut self.size, size);
         self.idle.retain(|id| id.0 < size);
         for id in (before.min(size)..before.max(size)).map(WorkerId) {
@@ -396,6 +488,7 @@ impl Pool {
                     self.idle_count -= 1;
                 }
                 _ => {
+                    self.workers[id.0 as usize].leaves_by = leaves_by;
                     self.relist(id);
                     continue;
                 }

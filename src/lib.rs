@@ -22,11 +22,13 @@
 //!
 //! [`Draft`] overrides keys before a scenario is checked. The modules build on each other in this
 //! order: [`text`] and [`units`], [`scenario`], [`engine`], [`measure`], [`study`], [`report`],
-//! [`lesson`].
+//! [`lesson`], `playground`.
 
 pub mod engine;
 pub mod lesson;
 pub mod measure;
+#[cfg(feature = "playground")]
+pub mod playground;
 pub mod report;
 pub mod scenario;
 pub mod study;

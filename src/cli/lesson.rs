@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use retrysim::lesson::{self, CLASSIC_SEED, Lesson, MOST_HANDOUTS};
+use retrysim::lesson::{self, CLASSIC_SEED, Lesson, Link, MOST_HANDOUTS};
 use retrysim::text::printable;
 
 use super::answer::{Answer, print};
@@ -20,6 +20,9 @@ pub struct Args {
     #[arg(long, value_name = "STUDENTS", requires = "lesson")]
     #[arg(value_parser = clap::value_parser!(u8).range(1..=i64::from(MOST_HANDOUTS)))]
     count: Option<u8>,
+    /// The playground's address: each sheet gets its own link and QR code in place of commands
+    #[arg(long, value_name = "URL", requires = "lesson")]
+    link: Option<Link>,
     /// Where to write the files [default: output/lesson-N, plus any seed and count]
     #[arg(long, value_name = "DIR", requires = "lesson")]
     out: Option<PathBuf>,
@@ -32,7 +35,7 @@ fn numbered(text: &str) -> Result<&'static Lesson, String> {
     })
 }
 
-pub fn execute(Args { lesson, seed, count, out }: Args) -> Answer {
+pub fn execute(Args { lesson, seed, count, link, out }: Args) -> Answer {
     let Some(lesson) = lesson else { return list() };
     let path = out.unwrap_or_else(|| {
         let seed = seed.map(|seed| format!("-seed-{seed}")).unwrap_or_default();
@@ -40,7 +43,7 @@ pub fn execute(Args { lesson, seed, count, out }: Args) -> Answer {
         Path::new("output").join(format!("lesson-{}{seed}{count}", lesson.number))
     });
     let handouts = lesson.class_set(seed.unwrap_or(CLASSIC_SEED), count.unwrap_or(1))?;
-    let files = lesson.files(&handouts)?;
+    let files = lesson.files(&handouts, link.as_ref())?;
     let mut folder = Folder::open(&path, "lesson")?;
     files.iter().try_for_each(|file| folder.claim(&file.name, &[]))?;
     files.iter().try_for_each(|file| folder.write(&file.name, &file.bytes))?;
@@ -58,8 +61,12 @@ pub fn execute(Args { lesson, seed, count, out }: Args) -> Answer {
         ),
         _ => (format!("seed {}", handouts[0].seed), handouts[0].scenario_name.clone()),
     };
+    let scenarios = match link {
+        Some(link) => format!(", which links to {}", link.to(lesson.number, handouts[0].seed)),
+        None => format!(" and {scenarios}"),
+    };
     print(&format!(
-        "Lesson {}: {} ({seeds})\nWrote to {}:\n  for students  worksheet.html and {scenarios}\n  to keep back  key.html\n",
+        "Lesson {}: {} ({seeds})\nWrote to {}:\n  for students  worksheet.html{scenarios}\n  to keep back  key.html\n",
         lesson.number,
         lesson.title,
         printable(&path.to_string_lossy())
@@ -74,7 +81,7 @@ fn list() -> Answer {
     };
     let lines: String = lesson::all().iter().map(line).collect();
     print(&format!(
-        "{lines}\nFor a worksheet and its key: retrysim lesson 1\nFor a class of 30:           retrysim lesson 1 --count 30\n"
+        "{lines}\nFor a worksheet and its key: retrysim lesson 1\nFor a class of 30:           retrysim lesson 1 --count 30\nWith a link, no terminal:    retrysim lesson 1 --link https://example.org/retrysim.html\n"
     ))?;
     Ok(true)
 }

@@ -5,10 +5,11 @@ use std::io::{self, Read, Write};
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::{Path, PathBuf};
 
+use retrysim::playground::{SCENARIO_BYTES, ScenarioText};
 use retrysim::text;
 
 use super::answer::{Answer, Failure, print};
-use crate::serve::{self, ScenarioText};
+use crate::serve;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -36,14 +37,12 @@ pub fn execute(args: Args) -> Answer {
 fn read(path: &Path) -> Result<ScenarioText, Failure> {
     let mut bytes = Vec::new();
     // UTF-16 takes two bytes where UTF-8 takes one.
-    let enough = 2 * serve::SCENARIO_BYTES as u64 + 4;
+    let enough = 2 * SCENARIO_BYTES as u64 + 4;
     File::open(path)
         .and_then(|file| file.take(enough).read_to_end(&mut bytes))
         .map_err(|error| Failure::new(format!("cannot read {}: {error}", path.display())))?;
-    let source = ScenarioText {
-        name: path.file_stem().unwrap_or_default().to_string_lossy().into(),
-        text: text::decode(&bytes).replace("\r\n", "\n"),
-    };
+    let name = path.file_stem().unwrap_or_default().to_string_lossy();
+    let source = ScenarioText::new(name, text::decode(&bytes).replace("\r\n", "\n"));
     source.refuse_oversized().map_err(|refusal| Failure::new(refusal.message))?;
     if let Err(refusal) = source.check() {
         _ = writeln!(io::stderr(), "warning: {}", text::printable(&refusal.message));

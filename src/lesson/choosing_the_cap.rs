@@ -94,7 +94,7 @@ fn exercise(seed: u64, bench: &Bench) -> Result<Exercise, Error> {
             "The cap is the most attempts that a message gets, the first included. After that it is dead-lettered: moved to a side queue for a person to look at. About {poison_percent}% of the messages are poison, and fail every run. The rest are good."
         ),
         format!(
-            "Today the database restarts, and every run that starts during those {restart} s fails. One extra good message, called “unlucky”, arrives just as the restart begins."
+            "Today the database restarts, and every run that starts during those {restart} s fails. A run that starts just as they end succeeds. One extra good message, called “unlucky”, arrives just as the restart begins."
         ),
     ];
     let questions = vec![

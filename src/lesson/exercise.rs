@@ -29,8 +29,8 @@ pub struct Exercise {
 pub struct Question {
     /// The question.
     pub text: String,
-    /// The options of `retrysim run` that answer it, each with its value.
-    pub options: Vec<String>,
+    /// The run that answers it.
+    pub step: Step,
     /// Where the terminal shows the answer.
     pub reading: Reading,
     /// The answer, from the simulation.
@@ -39,6 +39,23 @@ pub struct Question {
     pub by_hand: Formula,
     /// Why that is the answer.
     pub reason: String,
+}
+
+/// A run of a lesson's scenario, which answers one question or more.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Step {
+    /// The keys that it changes, with their values.
+    pub settings: Vec<(String, String)>,
+    /// The id of the message that it follows.
+    pub follow: Option<String>,
+}
+
+impl Step {
+    /// The options of `retrysim run`, each with its value.
+    pub fn options(&self) -> impl Iterator<Item = String> {
+        let settings = self.settings.iter().map(|(key, value)| format!("--set {key}={value}"));
+        settings.chain(self.follow.iter().map(|id| format!("--follow {id}")))
+    }
 }
 
 /// An answer worked out by hand.
@@ -73,15 +90,20 @@ impl Formula {
 }
 
 impl Exercise {
-    /// The options of each different command, in the order that the questions need them.
-    pub fn commands(&self) -> Vec<&[String]> {
-        let mut commands = Vec::new();
+    /// Each different step, in the order that the questions need them.
+    pub fn steps(&self) -> Vec<&Step> {
+        let mut steps = Vec::new();
         for question in &self.questions {
-            if !commands.contains(&question.options.as_slice()) {
-                commands.push(&question.options);
+            if !steps.contains(&&question.step) {
+                steps.push(&question.step);
             }
         }
-        commands
+        steps
+    }
+
+    /// The questions that a step answers, with their numbers.
+    pub fn questions_of(&self, step: &Step) -> impl Iterator<Item = (u32, &Question)> {
+        (1..).zip(&self.questions).filter(move |(_, question)| question.step == *step)
     }
 
     /// Whether a student would see the same story and questions in both.

@@ -136,7 +136,7 @@ fn exercise(seed: u64, bench: &Bench) -> Result<Exercise, Error> {
     }
     let story = vec![
         format!(
-            "You are on call for a queue that gets {} messages a minute, of three types. A message that fails 3 times goes to the dead-letter queue (DLQ). That is normal for a few: {share}% of the messages are of type {trickling}, and {corrupt}% of those are corrupt and can never succeed.",
+            "You are on call for a queue that gets {} messages a minute, of three types. A failed message is tried again at once, and after 3 failures it goes to the dead-letter queue (DLQ). That is normal for a few: {share}% of the messages are of type {trickling}, and {corrupt}% of those are corrupt and can never succeed.",
             show_number(per_minute)
         ),
         format!(

@@ -5,8 +5,10 @@ mod choosing_the_cap;
 mod dice;
 mod duplicates;
 mod exercise;
+mod figures;
 mod flood;
 mod handout;
+mod link;
 mod page;
 mod poison_cost;
 mod quarantine;
@@ -17,8 +19,10 @@ mod three_jobs;
 mod trial;
 
 pub use dice::CLASSIC_SEED;
-pub use exercise::{Exercise, Formula, Question, TOLERANCE};
+pub use exercise::{Exercise, Formula, Question, Step, TOLERANCE};
+pub use figures::{Followed, figures};
 pub use handout::{Handout, Lesson, MOST_HANDOUTS};
+pub use link::Link;
 pub use reading::{PrintedIn, Reading};
 
 /// Every lesson, in order.

@@ -2,8 +2,9 @@
 
 use maud::{Markup, PreEscaped, html};
 
-use super::exercise::{Formula, Question, TOLERANCE};
+use super::exercise::{Formula, Question, Step, TOLERANCE};
 use super::handout::{Handout, Lesson};
+use super::link::Link;
 use super::reading::{PrintedIn, Reading};
 use crate::report::File;
 use crate::report::chart::{Chart, ChartError};
@@ -13,25 +14,20 @@ type Drawn<T> = Result<T, ChartError>;
 
 impl Lesson {
     /// `worksheet.html` and `key.html`, which each hold all the handouts, and their scenarios.
-    pub fn files(&self, handouts: &[Handout]) -> Result<Vec<File>, ChartError> {
+    /// With a `link`, the sheets send students to the playground, and not to a terminal.
+    pub fn files(&self, handouts: &[Handout], link: Option<&Link>) -> Drawn<Vec<File>> {
         let file = |name: &str, text: String| File { name: name.into(), bytes: text.into_bytes() };
+        let worksheets = handouts.iter().map(|handout| worksheet(self, handout, link));
+        let keys = handouts.iter().map(|handout| key(self, handout, link));
         let mut files = vec![
-            file("worksheet.html", worksheets(self, handouts)?),
-            file("key.html", keys(self, handouts)?),
+            file("worksheet.html", document(self, "Worksheet", worksheets)?),
+            file("key.html", document(self, "Answer key", keys)?),
         ];
         files.extend(
             handouts.iter().map(|each| file(&each.scenario_name, self.scenario(each.seed))),
         );
         Ok(files)
     }
-}
-
-fn worksheets(lesson: &Lesson, handouts: &[Handout]) -> Drawn<String> {
-    document(lesson, "Worksheet", handouts.iter().map(|handout| worksheet(lesson, handout)))
-}
-
-fn keys(lesson: &Lesson, handouts: &[Handout]) -> Drawn<String> {
-    document(lesson, "Answer key", handouts.iter().map(|handout| key(lesson, handout)))
 }
 
 fn document(
@@ -66,17 +62,17 @@ fn figure(chart: &Chart) -> Drawn<Markup> {
 }
 
 /// It may wrap between options, and is still one line when copied.
-fn command(handout: &Handout, options: &[String]) -> Markup {
+fn command(handout: &Handout, step: &Step) -> Markup {
     html! {
         code {
             "retrysim run " (handout.scenario_name)
-            @for option in options { " " span { (option) } }
+            @for option in step.options() { " " span { (option) } }
         }
     }
 }
 
-/// Two sides, so that the commands are out of sight while the student predicts.
-fn worksheet(lesson: &Lesson, handout: &Handout) -> Drawn<Markup> {
+/// Two sides, so that the commands or the link are out of sight while the student predicts.
+fn worksheet(lesson: &Lesson, handout: &Handout, link: Option<&Link>) -> Drawn<Markup> {
     let exercise = &handout.exercise;
     let name = format!("Name {}", "_".repeat(32));
     Ok(html! {
@@ -86,7 +82,11 @@ fn worksheet(lesson: &Lesson, handout: &Handout) -> Drawn<Markup> {
             @for paragraph in &exercise.story { p { (glued(paragraph)) } }
             @if let Some(chart) = &exercise.exhibit { div.exhibit { (figure(chart)?) } }
             h2 { "Predict" }
-            p.hint { "Answer all of these before you run anything or open the scenario file. A guess is fine." }
+            p.hint {
+                "Answer all of these before you "
+                @if link.is_some() { "turn over and open the link" } @else { "run anything or open the scenario file" }
+                ". A guess is fine."
+            }
             ol.predictions {
                 @for question in &exercise.questions {
                     li { div { p { (glued(&question.text)) } div.box { "My prediction" } } }
@@ -96,11 +96,8 @@ fn worksheet(lesson: &Lesson, handout: &Handout) -> Drawn<Markup> {
         article {
             (banner(lesson, handout, &name))
             h2 { "Run" }
-            p.hint {
-                "Open a terminal in the folder that holds " code { (handout.scenario_name) }
-                ". Type each command on one line, and find the figure in what it prints."
-            }
-            @for options in exercise.commands() { (check(handout, options)) }
+            @if let Some(link) = link { (in_a_browser(lesson, handout, link)) }
+            @else { (in_a_terminal(handout)) }
             h2 { "Explain" }
             p { "Which result was furthest from your prediction? What had you assumed?" }
             (ruled_lines(2))
@@ -110,20 +107,49 @@ fn worksheet(lesson: &Lesson, handout: &Handout) -> Drawn<Markup> {
     })
 }
 
-/// A command, and a box for each question that it answers.
-fn check(handout: &Handout, options: &[String]) -> Markup {
-    let numbered = (1..).zip(&handout.exercise.questions);
+fn in_a_terminal(handout: &Handout) -> Markup {
     html! {
-        section.check {
-            p.command { (command(handout, options)) }
-            @for (number, question) in numbered.filter(|(_, question)| question.options == options) {
-                div {
-                    p { b { "Question " (number) ". " } (where_to_look(question.reading)) }
-                    div.box { "Result" }
+        p.hint {
+            "Open a terminal in the folder that holds " code { (handout.scenario_name) }
+            ". Type each command on one line, and find the figure in what it prints."
+        }
+        @for step in handout.exercise.steps() {
+            section.check {
+                p.command { (command(handout, step)) }
+                @for (number, question) in handout.exercise.questions_of(step) {
+                    (result_box(html! { b { "Question " (number) ". " } (where_to_look(question.reading)) }))
                 }
             }
         }
     }
+}
+
+fn in_a_browser(lesson: &Lesson, handout: &Handout, link: &Link) -> Markup {
+    html! {
+        div.link {
+            div {
+                p.hint { "Scan the code or open this link, on a phone or a computer. Check that the page shows seed " (handout.seed) ". Then choose each step in turn, and copy its figures." }
+                p.command { (address(link, lesson, handout)) }
+            }
+            (link.qr_code(lesson.number, handout.seed))
+        }
+        @for (place, step) in (1..).zip(handout.exercise.steps()) {
+            section.check {
+                @for (number, question) in handout.exercise.questions_of(step) {
+                    (result_box(html! { b { "Question " (number) ". " } "In step " (place) ": “" (question.reading.name()) "”." }))
+                }
+            }
+        }
+    }
+}
+
+fn address(link: &Link, lesson: &Lesson, handout: &Handout) -> Markup {
+    let address = link.to(lesson.number, handout.seed);
+    html! { a href=(address) { code { (address) } } }
+}
+
+fn result_box(directions: Markup) -> Markup {
+    html! { div { p { (directions) } div.box { "Result" } } }
 }
 
 fn where_to_look(reading: Reading) -> String {
@@ -144,7 +170,7 @@ fn ruled_lines(count: usize) -> Markup {
     html! { @for _ in 0..count { div.rule {} } }
 }
 
-fn key(lesson: &Lesson, handout: &Handout) -> Drawn<Markup> {
+fn key(lesson: &Lesson, handout: &Handout, link: Option<&Link>) -> Drawn<Markup> {
     let exercise = &handout.exercise;
     let has_chance = exercise.questions.iter().any(|each| each.by_hand.standard_error.is_some());
     Ok(html! {
@@ -160,7 +186,8 @@ fn key(lesson: &Lesson, handout: &Handout) -> Drawn<Markup> {
                     "Nothing here is random, so every hand formula is exact."
                 }
             }
-            ol.answers { @for question in &exercise.questions { li { (answer(handout, question)) } } }
+            ol.answers { @for question in &exercise.questions { li { (answer(handout, question, link)) } } }
+            @if let Some(link) = link { p.hint { (address(link, lesson, handout)) } }
         }
         article {
             (banner(lesson, handout, "Answer key"))
@@ -172,7 +199,7 @@ fn key(lesson: &Lesson, handout: &Handout) -> Drawn<Markup> {
     })
 }
 
-fn answer(handout: &Handout, question: &Question) -> Markup {
+fn answer(handout: &Handout, question: &Question, link: Option<&Link>) -> Markup {
     let Question { reading, by_hand: Formula { working, value, standard_error }, .. } = question;
     let by_hand = match standard_error {
         Some(0.0) => show_number(*value),
@@ -185,6 +212,8 @@ fn answer(handout: &Handout, question: &Question) -> Markup {
         }
         None => reading.show(*value),
     };
+    let steps = handout.exercise.steps();
+    let steps_before = steps.iter().take_while(|step| ***step != question.step).count();
     let (kind, sign) = if standard_error.is_some() { ("expected", "≈") } else { ("exact", "=") };
     html! {
         p { (glued(&question.text)) }
@@ -197,6 +226,9 @@ fn answer(handout: &Handout, question: &Question) -> Markup {
             }
         }
         p { (glued(&question.reason)) }
-        p.hint { (command(handout, &question.options)) }
+        p.hint {
+            @if link.is_some() { "Step " (steps_before + 1) ": " (reading.name()) }
+            @else { (command(handout, &question.step)) }
+        }
     }
 }

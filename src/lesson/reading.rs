@@ -29,7 +29,7 @@ pub enum PrintedIn {
     Story,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Measured {
     Metric(&'static Metric),
     FollowedAttempts,

@@ -94,7 +94,7 @@ impl Numbers {
             left -= served;
         }
         let reason = format!(
-            "The failures come back together, in {CAP} waves. Of a wave of n calls, the first {capacity} succeed and ever fewer after them: 2 × {capacity} − {capacity}² ÷ n in all. Between waves the service is idle."
+            "The failures come back together, in {CAP} waves. The story's rule gives the successes of each wave, from the n that are left. Between waves the service is idle."
         );
         (Formula::expected(working, left, variance), reason)
     }
@@ -140,7 +140,9 @@ fn exercise(seed: u64, bench: &Bench) -> Result<Exercise, Error> {
     let (spread, herd) = ((herd - 2.0 * capacity) / 15.0, show_number(herd));
     let story = vec![
         format!(
-            "Every run takes 0.1 s and calls an address service, which can take {capacity} calls a second. Past that it chokes: at twice the load only 1 call in 4 succeeds, and at three times, 1 in 9. The load is the number of calls in the last second."
+            "Every run takes 0.1 s and calls an address service, which can take {capacity} calls a second. A call's load is the number of calls in the last second, up to and including itself. Past {capacity} the service chokes, and the call succeeds with chance ({capacity} ÷ load)²: 1 in 4 at twice the capacity. So when n calls come at once, the first {capacity} succeed and ever fewer after them: about {} − {} ÷ n in all.",
+            2.0 * capacity,
+            show_number(capacity * capacity)
         ),
         format!(
             "There is nothing wrong with any message, and there are workers to spare. A message gets {CAP} attempts. If they all fail it is dead-lettered: set aside for a person to look at."
@@ -160,7 +162,7 @@ fn exercise(seed: u64, bench: &Bench) -> Result<Exercise, Error> {
             Formula::expected(format!("{spread:.0}/s is within the {capacity}/s that it takes, so failed retries"), 0.0, 0.0),
             "The waits are shorter, yet the retries spread over 15 s, and the service can take them.",
         ),
-        storm.ask("About how many of Tuesday's messages are dead-lettered from minute 3 to minute 5, when the outage is well over?", GOOD_DEAD_LETTERS, storm_formula, storm_reason),
+        storm.ask("About how many of Tuesday's messages are dead-lettered from minute 3 to minute 5, when the outage is well over? Hint: start from the load during the outage, and work out the load that its failures cause next.", GOOD_DEAD_LETTERS, storm_formula, storm_reason),
         budget.ask(
             "Tuesday again, with a retry budget: only 1 retry may start for every 10 new messages, and the others wait their turn. How many are dead-lettered in those two minutes?",
             GOOD_DEAD_LETTERS,
@@ -168,7 +170,7 @@ fn exercise(seed: u64, bench: &Bench) -> Result<Exercise, Error> {
             "The load stays under the capacity, so the failures end with the outage.",
         ),
         breaker.ask(
-            format!("Tuesday with no budget, only {workers} workers, and a circuit breaker. When half of the last second's runs have failed, it stops all work, and tries one run every 5 s until one succeeds. How many are dead-lettered, outage included?"),
+            format!("Tuesday with no budget, only {workers} workers, and a circuit breaker. When half of the last second's runs have failed, it stops all work, and tries a different waiting message every 5 s until one succeeds. How many are dead-lettered, outage included?"),
             GOOD_DEAD_LETTERS,
             Formula::exact(format!("the breaker opens before any message has failed {CAP} times, and afterwards {workers} × 10/s is within {capacity}/s, so dead letters"), 0.0),
             format!("Messages keep their attempts while they wait. Afterwards the workers are too few to overload the service. The same workers with no breaker dead-letter {no_breaker}."),

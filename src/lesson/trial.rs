@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use super::exercise::{Formula, Question};
-use super::reading::{Measured, PrintedIn, Reading};
-use crate::engine::Event;
-use crate::measure::{Bucket, Metric};
+use super::exercise::{Formula, Question, Step};
+use super::figures::Followed;
+use super::reading::Reading;
+use crate::measure::Bucket;
+use crate::report;
 use crate::report::chart::{
     Axis, Bar, BarPanel, Body, Chart, Ink, Plot, Scale, Series, Style, Timeline, TimelineRow,
 };
-use crate::report::{self, names};
 use crate::scenario::Draft;
 use crate::study::{self, Control, Error, Run, Taps};
 use crate::units::seconds;
@@ -20,9 +20,8 @@ pub(super) struct Bench(pub Draft);
 /// One command and its result.
 pub(super) struct Trial {
     pub run: Run,
-    options: Vec<String>,
-    followed_attempts: Option<f64>,
-    followed_latency: Option<f64>,
+    step: Step,
+    followed: Followed,
 }
 
 impl Bench {
@@ -37,46 +36,23 @@ impl Bench {
     }
 
     fn simulate(&self, settings: &str, follow: Option<&str>) -> Result<Trial, Error> {
-        let (mut draft, mut options) = (self.0.clone(), Vec::new());
-        for setting in settings.split_whitespace() {
+        let settings = settings.split_whitespace().map(|setting| {
             let (key, value) = setting.split_once('=').expect("a setting is KEY=VALUE");
-            draft.set(key, value)?;
-            options.push(format!("--set {setting}"));
-        }
-        options.extend(follow.map(|id| format!("--follow {id}")));
-        let scenario = draft.check()?;
-        let followed = follow.and_then(|id| names::find_message(&scenario, id));
-        let (mut followed_attempts, mut followed_latency) = (None, None);
-        let mut listen = |now, event| match event {
-            Event::AttemptStarted { message, attempt, .. } if Some(message.id) == followed => {
-                followed_attempts = Some(attempt.into());
-            }
-            Event::Completed { message, .. } if Some(message.id) == followed => {
-                followed_latency = Some(seconds(now - message.arrived_at));
-            }
-            _ => {}
-        };
-        let taps = Taps { events: Some(&mut listen), dead_letters: None };
+            (key.into(), value.into())
+        });
+        let step = Step { settings: settings.collect(), follow: follow.map(String::from) };
+        let scenario = self.0.with(&step.settings)?.check()?;
+        let mut followed = Followed::new(&scenario, follow);
+        let taps = Taps { events: Some(&mut followed), dead_letters: None };
         let run = study::run_with(&scenario, &Control::default(), taps)?;
-        Ok(Trial { run, options, followed_attempts, followed_latency })
+        Ok(Trial { run, step, followed })
     }
 }
 
 impl Trial {
     /// The figure, or NaN if the run has none.
     pub fn read(&self, reading: Reading) -> f64 {
-        let value = match (reading.measured, reading.printed_in) {
-            (Measured::Metric(metric), PrintedIn::JobRow(job)) => self.of_job(metric, job),
-            (Measured::Metric(metric), _) => self.run.summary.mean(metric),
-            (Measured::FollowedAttempts, _) => self.followed_attempts,
-            (Measured::FollowedLatency, _) => self.followed_latency,
-        };
-        value.unwrap_or(f64::NAN)
-    }
-
-    fn of_job(&self, metric: &Metric, job: &str) -> Option<f64> {
-        let job = self.run.scenario.jobs.iter().position(|found| found.name == job)?;
-        Some(self.run.summary.estimate_of_job(metric, job)?.mean)
+        reading.of(&self.run, &self.followed).unwrap_or(f64::NAN)
     }
 
     /// A question that this trial answers.
@@ -89,7 +65,7 @@ impl Trial {
     ) -> Question {
         Question {
             text: text.into(),
-            options: self.options.clone(),
+            step: self.step.clone(),
             reading,
             simulated: self.read(reading),
             by_hand,

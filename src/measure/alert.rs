@@ -17,7 +17,7 @@ impl Alarm {
     pub fn on_depth(&mut self, now: Nanos, depth: u64) {
         self.fired_at = self.fired_by(now);
         self.deep_since =
-            (depth >= self.alert.depth.into()).then(|| self.deep_since.unwrap_or(now));
+            (depth >= u64::from(self.alert.depth)).then(|| self.deep_since.unwrap_or(now));
     }
 
     /// When it first fired, if it has by `now`.

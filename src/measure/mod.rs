@@ -25,7 +25,7 @@ pub use levels::{Extent, Levels};
 pub use metrics::{METRICS, Metric, Unit};
 pub use outcome::Outcome;
 pub use pace::{Pace, PaceWatch};
-pub use playback::{Journey, Location, Playback};
+pub use playback::{Frame, Journey, Location, Playback, Scout, Shot};
 pub(crate) use recorder::Recorder;
 pub use recorder::Taps;
 pub use series::Bucket;

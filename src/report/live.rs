@@ -1,47 +1,53 @@
-//! A run as the playground shows it: headline figures, the report's parts and a playback, as JSON.
+//! Reports as the playground shows them, in JSON. Only `html` is markup, and its text is escaped.
 
 use serde_json::{Value, json};
 
-use super::chart::ChartError;
+use super::chart::{Chart, ChartError};
 use super::figures::{NO_DATA, show_estimate};
-use super::{describe, html, names, of_run};
-use crate::engine::Use;
+use super::{Report, Section, describe, html, of_run, playback};
+use crate::measure::Playback;
 use crate::measure::metrics::*;
-use crate::measure::{Journey, Location, Playback, Stretch};
-use crate::scenario::DlqLane;
 use crate::study::Run;
-use crate::units::{seconds, show_number, show_share};
+use crate::units::{show_number, show_share};
 
-/// More workers than this could not be told apart.
-const MOST_WORKERS_PLAYED: u32 = 64;
-
-/// What the playground shows of a run. Only `sections` is markup, and its text is escaped.
-pub fn live(run: &Run, playback: &Playback) -> Result<Value, ChartError> {
-    let report = of_run(run);
-    let charts = report
-        .charts
-        .iter()
-        .map(|chart| Ok(json!({ "name": chart.name, "title": chart.title, "svg": chart.svg()? })));
-    let sections: String =
-        report.filled_sections().map(|section| html::section(section).into_string()).collect();
-    let (playback, no_playback) = match played(run, playback) {
-        Ok(playback) => (Some(playback), None),
-        Err(reason) => (None, Some(reason)),
+/// Any report, with its charts laid out `chart_width` pixels wide.
+pub fn report(report: &Report, chart_width: u16) -> Result<Value, ChartError> {
+    let chart = |chart: &Chart| {
+        let svg = chart.svg_at_width(chart_width)?;
+        Ok(json!({ "name": chart.name, "title": chart.title, "svg": svg }))
     };
     Ok(json!({
         "title": report.title,
-        "queue": describe::queue(&run.scenario),
-        "policy": describe::policy(&run.scenario),
-        "ordering": run.scenario.settings().ordering,
-        "replications": run.scenario.replications,
         "verdict": report.verdict,
-        "figures": figures(run),
-        "charts": charts.collect::<Result<Vec<_>, _>>()?,
-        "sections": sections,
+        "passed": report.passed,
+        "sections": report.filled_sections().map(section).collect::<Vec<_>>(),
+        "charts": report.charts.iter().map(chart).collect::<Result<Vec<_>, _>>()?,
         "sheets": report.sheets.iter().map(|sheet| &sheet.name).collect::<Vec<_>>(),
-        "playback": playback,
-        "no_playback": no_playback,
     }))
+}
+
+/// One section of a report.
+pub fn section(section: &Section) -> Value {
+    json!({ "heading": section.heading, "html": html::section(section).into_string() })
+}
+
+/// The report of a run, with its headline figures and its playback.
+pub fn run(run: &Run, playback: &Playback, chart_width: u16) -> Result<Value, ChartError> {
+    let (scenario, mut result) = (&run.scenario, report(&of_run(run), chart_width)?);
+    result["queue"] = describe::queue(scenario).into();
+    result["policy"] = describe::policy(scenario).into();
+    let workload = describe::facts(scenario).into_iter().filter_map(|(label, fact)| {
+        ["Traffic", "Failures"].contains(&label.as_str()).then_some(fact)
+    });
+    result["workload"] = workload.collect::<Vec<_>>().join(", ").into();
+    result["ordering"] = scenario.settings().ordering.into();
+    result["replications"] = scenario.replications.into();
+    result["figures"] = figures(run);
+    match playback::json(run, playback) {
+        Ok(playback) => result["playback"] = playback,
+        Err(reason) => result["no_playback"] = reason.into(),
+    }
+    Ok(result)
 }
 
 fn figures(run: &Run) -> Value {
@@ -53,14 +59,15 @@ fn figures(run: &Run) -> Value {
     };
     // A caption's `{}` is left for the page, which may have two details to put there.
     let figures = [
-        (HOL_BLOCKED_SECONDS, "Head-of-line blocking", "message-seconds", String::new()),
-        (DELAY_ADDED_SECONDS, "Delay added by failures", "message-seconds", String::new()),
         (
             WASTED_WORKER_SECONDS,
             "Wasted time",
             "worker-seconds; {} of the fleet",
             show_share(mean(WASTED_SHARE)),
         ),
+        (HOL_BLOCKED_SECONDS, "Head-of-line blocking", "message-seconds", String::new()),
+        (DLQ_GROWTH_PER_HOUR, "DLQ growth", "an hour; ends with {}", show_number(mean(DLQ_DEPTH))),
+        (DELAY_ADDED_SECONDS, "Delay added", "message-seconds", String::new()),
         (LATENCY_MEAN_SECONDS, "Mean latency", "of good messages", String::new()),
         (LATENCY_P99_SECONDS, "p99 latency", "of good messages", String::new()),
         (DEAD_LETTERED, "Dead letters", "{}", dead_letters),
@@ -84,60 +91,4 @@ fn figures(run: &Run) -> Value {
         })
     };
     figures.into_iter().map(figure).collect()
-}
-
-/// The playback, or why there is none.
-fn played(run: &Run, playback: &Playback) -> Result<Value, String> {
-    let (scenario, workers) = (&run.scenario, run.scenario.queue.most_workers());
-    let whole = run.detail.buckets.last().map_or(0, |bucket| bucket.end.now);
-    let end = playback.cut_at.unwrap_or(whole);
-    if workers > MOST_WORKERS_PLAYED {
-        return Err(format!("The playback has room for {MOST_WORKERS_PLAYED} workers at most."));
-    } else if playback.journeys.is_empty() {
-        return Err("No message arrives, so there is nothing to play.".into());
-    } else if end == 0 {
-        return Err("Too much happens at time 0 to play it back. Try a smaller backlog, or runs that take some time.".into());
-    }
-    let stretch = |stretch: &Stretch| {
-        let number = playback.number_of(stretch.message)?;
-        let (from, to) = (seconds(stretch.from), seconds(stretch.to));
-        Some(json!([from, to, stretch.worker, number, name_of(stretch.on)]))
-    };
-    let scales = scenario.queue.scales.iter().map(|scale| (seconds(scale.at), scale.workers));
-    Ok(json!({
-        "end": seconds(end),
-        "is_cut": playback.cut_at.is_some(),
-        "workers": workers,
-        "pool": std::iter::once((0.0, scenario.queue.workers)).chain(scales).collect::<Vec<_>>(),
-        "dead_letters_hold_lanes": scenario.dlq.lane == DlqLane::Hold,
-        "messages": playback.journeys.iter().map(|one| journey(run, one)).collect::<Vec<_>>(),
-        "stretches": playback.stretches.iter().filter_map(stretch).collect::<Vec<_>>(),
-    }))
-}
-
-fn name_of(on: Use) -> &'static str {
-    names::USES[on as usize].1
-}
-
-fn journey(run: &Run, journey: &Journey) -> Value {
-    let moves = journey.moves.iter().map(|&(at, place, attempts)| {
-        let (place, worker) = match place {
-            Location::Queued => ("queued", 0),
-            Location::Delivered(worker) => ("delivered", worker),
-            Location::Waiting => ("waiting", 0),
-            Location::Done => ("done", 0),
-            Location::Dead => ("dead", 0),
-            Location::Lost => ("lost", 0),
-        };
-        (seconds(at), place, attempts, worker)
-    });
-    json!({
-        "name": names::message(&run.scenario, journey.message.id),
-        "lane": journey.message.lane,
-        "poison_from": journey.poison_from.map(seconds),
-        "failing_from": journey.failing_from.map(seconds),
-        "left_lane_at": journey.left_lane_at.map(seconds),
-        "was_blocked": journey.was_blocked,
-        "moves": moves.collect::<Vec<_>>(),
-    })
 }

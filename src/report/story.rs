@@ -1,4 +1,4 @@
-//! One message's story, for `run --follow`.
+//! One message's story, for `run --follow` and the playground.
 
 use std::collections::VecDeque;
 
@@ -30,13 +30,19 @@ impl<'s> Story<'s> {
 
     /// Adds the story to the report. It is an error if the message never arrived.
     pub fn add_to(self, report: &mut Report) -> Result<(), ScenarioError> {
+        let lines = self.opening.iter().chain(&self.ending);
+        report.json["story"] =
+            lines.map(|(at, text)| json!({ "time_s": seconds(*at), "text": text })).collect();
+        report.sections.push(self.section()?);
+        Ok(())
+    }
+
+    /// The story as a table. It is an error if the message never arrived.
+    pub fn section(self) -> Result<Section, ScenarioError> {
         let name = names::message(self.scenario, self.id);
         if self.opening.is_empty() {
             return Err(unknown(&name));
         }
-        let lines = self.opening.iter().chain(&self.ending);
-        report.json["story"] =
-            lines.map(|(at, text)| json!({ "time_s": seconds(*at), "text": text })).collect();
         let row = |(at, text): (Nanos, String)| vec![clock(at), text];
         let gap = (self.left_out > 0).then(|| {
             vec!["...".into(), format!("{} left out", show_count(self.left_out as f64, "event"))]
@@ -45,8 +51,7 @@ impl<'s> Story<'s> {
             self.opening.into_iter().map(row).chain(gap).chain(self.ending.into_iter().map(row));
         let heading = format!("The story of message {name}, in the first replication");
         let table = Block::Table(vec!["time".into(), "what happened".into()], rows.collect());
-        report.sections.push(Section::new(heading, table));
-        Ok(())
+        Ok(Section::new(heading, table))
     }
 
     fn tell(&self, now: Nanos, event: Event) -> Option<String> {

@@ -2,11 +2,12 @@
 
 use axum::extract::Request;
 use axum::http::header::{self, HeaderName};
-use axum::http::{HeaderMap, HeaderValue, StatusCode};
+use axum::http::{HeaderMap, HeaderValue};
 use axum::middleware::Next;
-use axum::response::{IntoResponse, Response};
+use axum::response::Response;
+use retrysim::playground::{Refusal, RefusalKind};
 
-use super::refusal::Refusal;
+use super::reply::refused;
 
 const HEADERS: [(HeaderName, &str); 5] = [
     (
@@ -22,7 +23,7 @@ const HEADERS: [(HeaderName, &str); 5] = [
 
 pub async fn admit(request: Request, next: Next) -> Response {
     let mut response = match foreign(request.headers()) {
-        Some(cause) => Refusal::new(StatusCode::FORBIDDEN, cause).into_response(),
+        Some(cause) => refused(Refusal::new(RefusalKind::Forbidden, cause)),
         None => next.run(request).await,
     };
     response

@@ -1,12 +1,7 @@
-//! The playground: one page, and the few requests that it makes. It touches no file.
+//! The playground over HTTP: its page, and the library's answers to it. It touches no file.
 
-mod catalog;
-mod controls;
-mod edit;
 mod guard;
-mod refusal;
-mod scenario_text;
-mod simulate;
+mod reply;
 mod turns;
 
 use std::io;
@@ -15,17 +10,15 @@ use std::sync::Arc;
 
 use axum::extract::rejection::JsonRejection;
 use axum::extract::{DefaultBodyLimit, Path, State};
-use axum::http::header::CONTENT_TYPE;
+use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router, middleware};
-use serde::Deserialize;
-use serde_json::{Value, json};
+use retrysim::playground::{self, Refusal, Request, SCENARIO_BYTES, ScenarioText};
+use serde_json::Value;
 
-use refusal::Refusal;
-pub use refusal::SCENARIO_BYTES;
-pub use scenario_text::ScenarioText;
-use turns::{Ticket, Turns};
+use reply::{refused, reply};
+use turns::Turns;
 
 /// Room for a scenario in which JSON must escape every character.
 const BODY_BYTES: usize = 8 * SCENARIO_BYTES;
@@ -34,24 +27,13 @@ macro_rules! page_files {
     ($($name:literal),*) => { &[$(($name, include_str!(concat!("page/", $name)))),*] };
 }
 
+#[rustfmt::skip]
 const PAGE_FILES: &[(&str, &str)] = page_files![
-    "index.html",
-    "icon.svg",
-    "page.css",
-    "results.css",
-    "main.js",
-    "address.js",
-    "api.js",
-    "controls.js",
-    "dom.js",
-    "editor.js",
-    "layout.js",
-    "player.js",
-    "results.js",
-    "scene.js",
-    "side.js",
-    "stage.js",
-    "tokens.js"
+    "index.html", "icon.svg", "page.css", "results.css", "address.js", "advice.js", "api.js",
+    "charts.js", "clock.js", "controls.js", "curve.js", "dom.js", "downloads.js", "editor.js",
+    "files.js", "follow.js", "layout.js", "lesson.js", "main.js", "picker.js", "player.js",
+    "results.js", "scene.js", "side.js", "stage.js", "status.js", "tokens.js", "transport.js",
+    "undo.js", "workers.js"
 ];
 
 struct Server {
@@ -59,85 +41,48 @@ struct Server {
     turns: Turns,
 }
 
-type Shared = State<Arc<Server>>;
-type Posted<T> = Result<Json<T>, JsonRejection>;
-
 /// Serves until the process ends. The page opens on `opening`, or else on a bundled scenario.
 pub fn listen(listener: TcpListener, opening: Option<ScenarioText>) -> io::Result<()> {
-    let server = Arc::new(Server { catalog: catalog::all(opening), turns: Turns::default() });
+    let server = Server { catalog: playground::catalog(opening), turns: Turns::default() };
     let routes = Router::new()
         .route("/", get(async || page_file(Path("index.html".into())).await))
         .route("/{name}", get(page_file))
-        .route("/api/catalog", get(async |server: Shared| Json(server.catalog.clone())))
-        .route("/api/edit", post(edit))
-        .route("/api/run", post(run))
-        .route("/api/sheet", post(sheet))
-        .fallback(async || Refusal::not_found())
+        .route("/api", post(answer))
+        .fallback(async || refused(Refusal::not_found()))
         .layer(DefaultBodyLimit::max(BODY_BYTES))
         .layer(middleware::from_fn(guard::admit))
-        .with_state(server);
+        .with_state(Arc::new(server));
     listener.set_nonblocking(true)?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     runtime
         .block_on(async { axum::serve(tokio::net::TcpListener::from_std(listener)?, routes).await })
 }
 
-async fn page_file(Path(name): Path<String>) -> Result<Response, Refusal> {
-    let (_, content) =
-        PAGE_FILES.iter().find(|(known, _)| *known == name).ok_or_else(Refusal::not_found)?;
+async fn page_file(Path(name): Path<String>) -> Response {
+    let file = PAGE_FILES.iter().find(|(known, _)| *known == name);
     let kind = match name.rsplit('.').next() {
         Some("html") => "text/html; charset=utf-8",
         Some("css") => "text/css; charset=utf-8",
         Some("svg") => "image/svg+xml",
         _ => "text/javascript; charset=utf-8",
     };
-    Ok(([(CONTENT_TYPE, kind)], *content).into_response())
+    reply(kind, file.map(|(_, content)| *content).ok_or_else(Refusal::not_found))
 }
 
-#[derive(Deserialize)]
-struct EditRequest {
-    source: ScenarioText,
-    #[serde(default)]
-    changes: edit::Changes,
-}
-
-/// Writes what the controls changed into the text, and reads the controls back from it.
-async fn edit(request: Posted<EditRequest>) -> Result<Json<Value>, Refusal> {
-    let EditRequest { source, changes } = request?.0;
-    let source = edit::apply(source, &changes)?;
-    // The text goes back even if it has a mistake, which the next change may mend.
-    Ok(Json(match controls::read(&source) {
-        Ok(controls) => json!({ "text": source.text, "controls": controls }),
-        Err(mistake) => json!({ "text": source.text, "mistake": mistake }),
-    }))
-}
-
-#[derive(Deserialize)]
-struct RunRequest {
-    ticket: Ticket,
-    source: ScenarioText,
-    /// Whether one replication will do, if all of them would take a while.
-    #[serde(default)]
-    preview: bool,
-}
-
-async fn run(server: Shared, request: Posted<RunRequest>) -> Result<Response, Refusal> {
-    let RunRequest { ticket, source, preview } = request?.0;
-    let work = move |control: &_| simulate::result(&source, preview, control);
-    let body = server.turns.take(ticket, work).await?;
-    Ok(([(CONTENT_TYPE, "application/json")], body).into_response())
-}
-
-#[derive(Deserialize)]
-struct SheetRequest {
-    ticket: Ticket,
-    source: ScenarioText,
-    sheet: String,
-}
-
-async fn sheet(server: Shared, request: Posted<SheetRequest>) -> Result<Response, Refusal> {
-    let SheetRequest { ticket, source, sheet } = request?.0;
-    let work = move |control: &_| simulate::sheet(&source, &sheet, control);
-    let body = server.turns.take(ticket, work).await?;
-    Ok(([(CONTENT_TYPE, "text/csv; charset=utf-8")], body).into_response())
+async fn answer(
+    server: State<Arc<Server>>,
+    request: Result<Json<Request>, JsonRejection>,
+) -> Response {
+    match request {
+        Ok(Json(request)) if request.is_for_catalog() => Json(&server.catalog).into_response(),
+        Ok(Json(request)) => {
+            let is_csv = request.is_for_csv();
+            let kind = if is_csv { "text/csv; charset=utf-8" } else { "application/json" };
+            reply(kind, server.turns.take(request).await)
+        }
+        Err(rejection) if rejection.status() == StatusCode::PAYLOAD_TOO_LARGE => {
+            refused(Refusal::too_large())
+        }
+        Err(rejection) => refused(Refusal::unusable(rejection.body_text())),
+    }
 }

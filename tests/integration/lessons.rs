@@ -210,7 +210,7 @@ fn the_worksheets_commands_print_the_keys_figures() {
 fn a_worksheet_asks_before_it_runs_and_gives_nothing_away() {
     for lesson in lesson::all() {
         let handout = lesson.handout(7).unwrap();
-        let files = lesson.files(std::slice::from_ref(&handout)).unwrap();
+        let files = lesson.files(std::slice::from_ref(&handout), None).unwrap();
         let [worksheet, key, scenario] =
             [0, 1, 2].map(|index| str::from_utf8(&files[index].bytes).unwrap());
         for page in [worksheet, key] {
@@ -275,6 +275,36 @@ fn a_class_set_has_a_different_worksheet_for_each_student() {
 }
 
 #[test]
+fn with_a_link_each_sheet_has_its_own_in_place_of_the_commands() {
+    let folder = tempdir().unwrap();
+    // As it would be copied from the open page.
+    let link = "https://example.org/a&b/<x>.html#name=pile-up";
+    stdout(folder.path(), &format!("lesson 4 --count 2 --seed 7 --link {link} --out ."));
+    let [worksheet, key] = ["worksheet.html", "key.html"]
+        .map(|name| fs::read_to_string(folder.path().join(name)).unwrap());
+    for page in [&worksheet, &key] {
+        assert!(
+            !page.contains("retrysim run") && !page.contains("terminal") && !page.contains("<x>")
+        );
+        for seed in [7, 8] {
+            let link =
+                format!("https://example.org/a&amp;b/&lt;x&gt;.html#lesson=4&amp;seed={seed}");
+            assert!(page.contains(&format!("href=\"{link}\"")));
+        }
+    }
+    assert_eq!(worksheet.matches("class=\"qr\"").count(), 2);
+    assert_eq!(text_of(&worksheet).matches("Question 3. In step 2: ").count(), 2);
+}
+
+#[test]
+fn the_herd_can_be_worked_from_the_rule_on_its_sheet() {
+    let exercise = &EXERCISES[7][0];
+    assert!(exercise.story[0].contains("about 200 − 10,000 ÷ n in all"));
+    let left = (0..4).fold(1_000.0, |n: f64, _| n - (200.0 - 10_000.0 / n).round());
+    assert_eq!(exercise.questions[0].by_hand.value, left);
+}
+
+#[test]
 fn the_list_names_every_lesson_and_bad_arguments_name_their_cause() {
     let folder = tempdir().unwrap();
     let list = stdout(folder.path(), "lesson");
@@ -286,6 +316,9 @@ fn the_list_names_every_lesson_and_bad_arguments_name_their_cause() {
         ("lesson herds", "numbered 1 to 8"),
         ("lesson 1 --count 0", "1..=100"),
         ("lesson --seed 4", "<N>"),
+        ("lesson 1 --link example.org/page.html", "https://"),
+        ("lesson 1 --link javascript://alert(1)", "https://"),
+        (&format!("lesson 1 --link https://example.org/{}", "x".repeat(300)), "QR code"),
     ] {
         let failed = retrysim(folder.path()).args(command.split(' ')).assert().code(2);
         assert!(String::from_utf8_lossy(&failed.get_output().stderr).contains(cause), "{command}");

@@ -16,6 +16,7 @@ mod life_cycle;
 mod measures;
 mod memory;
 mod pace;
+mod playground;
 mod presets;
 mod recordings;
 mod reference_docs;

@@ -55,7 +55,7 @@ impl Circuit {
             Position::Closed { runs, failures } => {
                 let (runs, failures) = (runs.add(now, 1), failures.add(now, failed.into()));
                 let too_many = failures as f64 / runs as f64 >= self.breaker.failure_rate;
-                if failed && too_many && runs >= self.breaker.min_runs.into() {
+                if failed && too_many && runs >= u64::from(self.breaker.min_runs) {
                     self.position = open;
                 }
             }

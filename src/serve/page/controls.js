@@ -1,7 +1,7 @@
 // The sliders and choices. A value that is not among a control's own is added, never rounded.
 
 /** @import { Control } from "./api.js" */
-import { box, capitalized, choice, make } from "./dom.js";
+import { capitalized, choice, find, make } from "./dom.js";
 
 /**
  * @typedef {(name: string, value: string) => void} OnChange
@@ -24,8 +24,8 @@ const size = (value) =>
  */
 function slider(name, label, usual, onChange) {
   let stops = usual.split(" ");
-  const input = make("input", { id: name, type: "range", min: "0" });
-  const readout = make("span", { ariaHidden: "true" });
+  const input = make("input", { id: name, type: "range", min: "0", value: "0" });
+  const readout = make("span", { ariaHidden: "true" }, "–");
   const tell = (/** @type {string} */ value) => {
     readout.textContent = input.ariaValueText = value.replace(/(\d)([a-z])/, "$1 $2") || "–";
   };
@@ -54,17 +54,15 @@ function slider(name, label, usual, onChange) {
  */
 function choices(name, label, usual, onChange) {
   const values = usual.split(" ");
-  const other = make("label");
   const row = make("div", { className: "choices" }, ...values.map((value) => choice(name, value, capitalized(value))));
   row.addEventListener("change", ({ target }) => target instanceof HTMLInputElement && onChange(name, target.value));
   return {
     element: make("fieldset", {}, make("legend", {}, label), row),
-    show({ value, is_locked, barred }) {
-      other.remove();
-      if (!values.includes(value)) {
-        other.replaceChildren(...choice(name, value, capitalized(value)).childNodes);
-        row.append(other);
-      }
+    show({ value, is_locked, barred, former }) {
+      // An extra choice that stays is left in place, since it may have the focus.
+      const wanted = new Set([...values, value, ...former]);
+      for (const input of row.querySelectorAll("input")) if (!wanted.delete(input.value)) input.parentElement?.remove();
+      row.append(...[...wanted].map((extra) => choice(name, extra, capitalized(extra))));
       for (const input of row.querySelectorAll("input")) {
         input.checked = input.value === value;
         input.disabled = is_locked || barred.includes(input.value);
@@ -74,7 +72,8 @@ function choices(name, label, usual, onChange) {
 }
 
 /**
- * Builds the controls, and returns the function that sets them.
+ * Builds the controls, and returns the function that sets them. Given none, it disables them as they
+ * last were.
  * @param {OnChange} onChange
  */
 export function mount(onChange) {
@@ -88,18 +87,24 @@ export function mount(onChange) {
     [slider, "backoff_base", "Backoff base", "10ms 50ms 100ms 250ms 500ms 1s 2s 5s 10s 30s 1min 5min 15min"],
     [choices, "wait", "Where the wait happens", "worker broker lease"],
   ];
+  const all = find("controls", HTMLFieldSetElement);
   const widgets = table.map(([build, name, label, usual]) => {
     const { element, show } = build(name, label, usual, onChange);
     const note = make("p", { id: `${name}-note`, className: "note", hidden: true });
     (element.querySelector("[type=range]") ?? element).setAttribute("aria-describedby", note.id);
     element.append(note);
-    box("controls").append(element);
+    all.append(element);
     return { name, show, note };
   });
-  return (/** @type {Record<string, Control>} */ controls) => {
+  /** @type {Record<string, Control> | null} */
+  let last = null;
+  return (/** @type {Record<string, Control> | null} */ controls) => {
+    all.disabled = !controls;
+    last = controls ?? last;
     for (const { name, show, note } of widgets) {
-      show(controls[name]);
-      Object.assign(note, { textContent: controls[name].note, hidden: !controls[name].note });
+      if (!last) continue;
+      show(last[name]);
+      Object.assign(note, { textContent: last[name].note, hidden: !last[name].note });
     }
   };
 }

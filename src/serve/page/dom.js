@@ -1,4 +1,6 @@
-// Finding and making elements. Strings always become text, never markup.
+// Finding and making elements. Strings become text; only the library's own sections are markup.
+
+/** @import { Mistake, Section } from "./api.js" */
 
 /**
  * @template {HTMLElement} T
@@ -38,15 +40,17 @@ export const choice = (name, value, label) =>
   make("label", {}, make("input", { type: "radio", name, value }), label);
 
 /**
- * Says which side of a comparison something belongs to; nothing if there is only one.
+ * Says which side of a comparison something belongs to, and of which scenario if they differ.
+ * Nothing if there is only one.
  * @param {number} index
- * @param {unknown[]} sides
+ * @param {{title: string}[]} sides
  */
 export function badge(index, sides) {
   if (sides.length < 2) return "";
+  const title = sides[0].title === sides[1].title ? "" : `: ${sides[index].title}`;
   return index === 0
-    ? make("span", { className: "badge pinned" }, "Pinned")
-    : make("span", { className: "badge" }, "Current");
+    ? make("span", { className: "badge pinned" }, `Pinned${title}`)
+    : make("span", { className: "badge" }, `Current${title}`);
 }
 
 /** @param {string} text */
@@ -54,3 +58,16 @@ export const capitalized = (text) => text.charAt(0).toUpperCase() + text.slice(1
 
 /** Sets what stands between backticks as code. @param {string} text */
 export const withCode = (text) => text.split("`").map((part, index) => (index % 2 ? make("code", {}, part) : part));
+
+/** @param {string[]} verdict */
+export const sentences = (verdict) =>
+  verdict.map((sentence) => make("p", { className: sentence.startsWith("Fix: ") ? "fix" : "" }, ...withCode(sentence)));
+
+/** A paragraph for the cause, and one for any help. @param {Mistake} mistake */
+export const explained = ({ message, help }) => [
+  make("p", {}, make("b", {}, ...withCode(capitalized(message)))),
+  ...(help ? [make("p", {}, ...withCode(capitalized(help)))] : []),
+];
+
+/** @param {Section} section */
+export const section = ({ html }) => make("div", { className: "report", innerHTML: html });

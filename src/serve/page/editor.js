@@ -1,7 +1,7 @@
 // The scenario's text: a plain textarea over a coloured copy, with a mistake marked at its line.
 
 /** @import { Mistake } from "./api.js" */
-import { box, find, make } from "./dom.js";
+import { box, find, make, withCode } from "./dom.js";
 
 const input = find("toml", HTMLTextAreaElement);
 const [lines, remark] = [box("lines"), box("remark")];
@@ -41,13 +41,20 @@ export function mark(mistake) {
   remark.hidden = !row;
   if (!mistake || !(row instanceof HTMLElement)) return;
   row.classList.add("wrong");
-  remark.textContent = mistake.message;
-  remark.style.top = `${row.offsetTop + row.offsetHeight + 2}px`;
+  remark.replaceChildren(`Line ${mistake.line}: `, ...withCode(mistake.message));
 }
 
 /** @param {string} text */
 export function show(text) {
-  if (input.value !== text) input.value = text;
+  const old = input.value;
+  if (old !== text) {
+    // The caret goes to the end of what changed, where an undo would leave it.
+    let [before, after] = [0, 0];
+    while (old[before] === text[before]) before++;
+    while (after < Math.min(old.length, text.length) - before && old.at(-1 - after) === text.at(-1 - after)) after++;
+    input.value = text;
+    if (document.activeElement === input) input.setSelectionRange(text.length - after, text.length - after);
+  }
   paint();
 }
 
@@ -61,13 +68,12 @@ export function goTo(line) {
   lines.children[line - 1]?.scrollIntoView({ block: "center" });
 }
 
-/** @param {(text: string) => void} onEdit */
+/** @param {(text: string, kind: string) => void} onEdit is told the kind of edit, such as "insertText" */
 export function mount(onEdit) {
-  input.addEventListener("input", () => {
+  input.addEventListener("input", (event) => {
     paint();
-    onEdit(input.value);
+    onEdit(input.value, event instanceof InputEvent ? event.inputType : "");
   });
-  new ResizeObserver(() => mark(marked)).observe(lines);
   // In one column, the text would push the results out of sight.
   find("source", HTMLDetailsElement).open = !matchMedia("(max-width: 900px)").matches;
 }

@@ -6,7 +6,7 @@
  * @typedef {"line" | "ringed line" | "pile"} Shape
  */
 
-export const HEIGHT = 344;
+export const HEIGHT = 356;
 const GAP = 8;
 /** Between the queue and the workers, with room for the barrier. */
 const GATE = 22;

@@ -15,9 +15,6 @@ export class Side {
   /** @type {"running" | "preview" | "final" | "refused"} */
   state = "running";
 
-  #channel = api.newChannel();
-  #asked = 0;
-  #shown = 0;
   #wanted = 0;
   #abort = new AbortController();
   #preview = Promise.resolve();
@@ -28,22 +25,35 @@ export class Side {
     this.#onChange = onChange;
   }
 
-  /** @param {api.Source} source */
-  async run(source) {
+  /** Whether `result` is that of `source`. */
+  get isFresh() {
+    return this.state === "preview" || this.state === "final";
+  }
+
+  /**
+   * @param {api.Source} source
+   * @param {api.View} view
+   */
+  async run(source, view) {
     const wanted = ++this.#wanted;
     Object.assign(this, { source, mistake: null, state: "running" });
     this.#onChange();
     await Promise.race([this.#preview, new Promise((wake) => setTimeout(wake, GRACE_MS))]);
     if (wanted !== this.#wanted) return;
-    await (this.#preview = this.#ask(source, true, wanted));
-    if (wanted === this.#wanted && this.state === "preview") await this.#ask(source, false, wanted);
+    await (this.#preview = this.#ask(source, view, true, wanted));
+    if (wanted === this.#wanted && this.state === "preview") await this.#ask(source, view, false, wanted);
+  }
+
+  /** Marks the result as out of date. What is under way may still finish, and be shown as such. */
+  expire() {
+    this.#wanted++;
+    this.state = "running";
   }
 
   /** Gives up what is under way. */
   stop() {
-    this.#wanted++;
+    this.expire();
     this.#abort.abort();
-    this.#abort = new AbortController();
   }
 
   /** @param {api.Mistake} mistake */
@@ -53,25 +63,20 @@ export class Side {
     this.#onChange();
   }
 
-  /**
-   * @param {api.Source} source
-   * @param {boolean} preview
-   * @param {number} wanted
-   */
-  async #ask(source, preview, wanted) {
-    const ticket = { channel: this.#channel, sequence: ++this.#asked };
+  /** @type {(source: api.Source, view: api.View, preview: boolean, wanted: number) => Promise<void>} */
+  async #ask(source, view, preview, wanted) {
+    this.#abort.abort();
+    const { signal } = (this.#abort = new AbortController());
     let result;
     try {
-      result = await api.run(ticket, source, preview, this.#abort.signal);
+      result = await api.run(source, view, preview, signal);
     } catch (error) {
       if (wanted === this.#wanted) this.refuse(api.mistakeOf(error));
       return;
     }
-    if (ticket.sequence < this.#shown) return;
-    [this.result, this.#shown] = [result, ticket.sequence];
-    if (wanted === this.#wanted) {
-      this.state = result.replications < result.replications_wanted ? "preview" : "final";
-    }
+    if (signal.aborted) return;
+    this.result = result;
+    if (wanted === this.#wanted) this.state = result.replications < result.replications_wanted ? "preview" : "final";
     this.#onChange();
   }
 }

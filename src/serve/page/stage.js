@@ -1,15 +1,17 @@
 // Draws one playback on a canvas: the queue, the workers, and where messages go from there.
 
 /**
- * @import { Place } from "./api.js"
+ * @import { Counts, Place } from "./api.js"
  * @import { Area, Shape, Spot } from "./layout.js"
- * @import { Film, Job, Scene, Token } from "./scene.js"
+ * @import { Film, Scene, Token } from "./scene.js"
  * @import { Pen } from "./tokens.js"
- * @typedef {{end: number, peaks: Record<Place, number>}} Scale what the stages on show have in common
+ * @typedef {{start: number, end: number, peaks: Counts, level: number, followed: string | null}} Scale what the stages on show have in common
  */
+import { drawCurve } from "./curve.js";
 import { make } from "./dom.js";
-import { HEIGHT, areas, desks, spots } from "./layout.js";
-import { COLOURS, drawToken, panel, stroke, write } from "./tokens.js";
+import { HEIGHT, areas, spots } from "./layout.js";
+import { COLOURS, drawHalo, drawToken, panel, stroke, write } from "./tokens.js";
+import { drawDesks, wordFor } from "./workers.js";
 
 const NARROWEST = 390;
 /** @type {[Exclude<Place, "delivered">, string, Shape][]} */
@@ -20,15 +22,6 @@ const PLACES = [
   ["queued", "Queue", "line"],
   ["waiting", "Waiting to retry", "ringed line"],
 ];
-/** @type {Record<string, [word: string, fill: string]>} */
-const USES = {
-  useful: ["running", "#bcd9f3"],
-  failed: ["failing", "#f5b9c6"],
-  asleep: ["asleep", "#f9dc95"],
-  duplicate: ["duplicate", "#d9c8ec"],
-  discarded: ["discarded", "#d9c8ec"],
-  restart: ["restarting", "#b5e2d5"],
-};
 /** More threads than this, from the barrier to its culprits, would be a tangle. */
 const MOST_THREADS = 4;
 
@@ -36,6 +29,9 @@ export class Stage {
   canvas = make("canvas", { role: "img" });
   /** @type {Map<number, Spot>} Where each message was last drawn, so that it can glide. */
   #drawn = new Map();
+  /** @type {Token[]} */
+  #tokens = [];
+  #zoom = 1;
 
   /**
    * @param {Film} film
@@ -46,40 +42,51 @@ export class Stage {
    */
   draw(film, scale, time, glide) {
     const { pen, width } = this.#clear();
-    const [scene, area] = [film.at(time), areas(width, scale.peaks.lost > 0)];
-    const blocked = scene.places.queued.filter(({ isBlocked }) => isBlocked).length;
+    const [scene, hasLost] = [film.at(time), scale.peaks.lost > 0 || film.rows.some(([, { lost }]) => lost > 0)];
+    const [area, { counts, blocked }] = [areas(width, hasLost), scene];
     /** @type {[Token, Spot, Place][]} */
     const targets = [];
-    for (const [place, label, shape] of PLACES.filter(([place]) => place !== "lost" || scale.peaks.lost > 0)) {
-      const tokens = scene.places[place];
+    for (const [place, label, shape] of PLACES.filter(([place]) => place !== "lost" || hasLost)) {
+      const [heading, count] = [headingOf(place, label, scene), counts[place].toLocaleString("en")];
       const isWide = place === "waiting" && area.waiting.width > 240;
       // Waiting messages gather at the right, where their rings would run into the count.
-      drawArea(pen, area[place], isWide ? `${label}: ${tokens.length}` : label, isWide ? "" : String(tokens.length), place === "queued" ? blocked : 0);
+      drawArea(pen, area[place], isWide ? `${heading}: ${count}` : heading, isWide ? "" : count, blocked[place] > 0);
       const spotOf = spots(area[place], scale.peaks[place], shape);
-      for (const [index, token] of tokens.entries()) {
+      for (const [index, token] of scene.places[place].entries()) {
         const spot = spotOf(index);
         if (spot) targets.push([token, spot, place]);
       }
     }
-    targets.push(...drawWorkers(pen, area.delivered, scene));
+    const busy = `${Math.min(Object.values(scene.uses).reduce((sum, count) => sum + count, 0), scene.pool)}/${scene.pool}`;
+    drawArea(pen, area.delivered, area.delivered.width < 90 + 9 * busy.length ? "Busy" : "Workers", busy, false);
+    for (const [token, spot] of drawDesks(pen, area.delivered, scene)) targets.push([token, spot, "delivered"]);
     drawCurve(pen, area.curve, film, scale, time);
 
     const isMoving = this.#glide(targets, glide);
     const culprits = scene.culprits.slice(0, MOST_THREADS).flatMap(({ number }) => this.#drawn.get(number) ?? []);
-    drawGate(pen, area.gate, blocked / Math.max(scene.places.queued.length, 1), culprits);
-    for (const [token, spot, place] of targets) drawToken(pen, token, this.#drawn.get(token.number) ?? spot, place);
-    const { queued, delivered, waiting, done, dead, lost } = scene.places;
-    this.canvas.ariaLabel =
-      `${queued.length} queued, ${blocked} of them blocked; ${delivered.length} with workers, ` +
-      `${waiting.length} waiting to retry, ${done.length} done, ${dead.length} in the DLQ, ${lost.length} lost`;
+    drawGate(pen, area.gate, blocked.queued / Math.max(counts.queued, 1), blocked.queued > 0 ? culprits : []);
+    for (const [token, target, place] of targets) {
+      const spot = this.#drawn.get(token.number) ?? target;
+      if (token.name === scale.followed) drawHalo(pen, spot);
+      drawToken(pen, token, spot, place);
+    }
+    this.#tokens = scene.tokens;
+    this.canvas.ariaLabel = described(scene);
     return isMoving;
+  }
+
+  /** The name of the message at a point of the canvas. @type {(x: number, y: number) => string | undefined} */
+  messageAt(x, y) {
+    const isThere = (/** @type {Spot} */ spot) => Math.hypot(spot.x - x / this.#zoom, spot.y - y / this.#zoom) <= spot.radius + 1;
+    const [number] = [...this.#drawn].find(([, spot]) => isThere(spot)) ?? [-1];
+    return this.#tokens[number]?.name;
   }
 
   /** Sizes the canvas to its place on the page, and scales it to the stage's units. */
   #clear() {
     const rem = parseFloat(getComputedStyle(document.documentElement).fontSize);
     const pixels = Math.max(this.canvas.clientWidth, 1);
-    const zoom = Math.min(pixels / NARROWEST, (rem / 16) * (pixels > 44 * rem ? 1.15 : 1));
+    const zoom = (this.#zoom = Math.min(pixels / NARROWEST, (rem / 16) * (pixels > 44 * rem ? 1.15 : 1)));
     this.canvas.style.height = `${Math.round(HEIGHT * zoom)}px`;
     // Setting a canvas's size also wipes it.
     this.canvas.width = Math.round(pixels * devicePixelRatio);
@@ -106,62 +113,32 @@ export class Stage {
   }
 }
 
-/** @type {(pen: Pen, area: Area, label: string, count: string, blocked: number) => void} */
-function drawArea(pen, area, label, count, blocked) {
+/** What a screen reader is told. @param {Scene} scene */
+function described({ counts, blocked, uses }) {
+  const some = (/** @type {Place} */ place) => (blocked[place] > 0 ? `, ${blocked[place]} of them blocked` : "");
+  const workers = Object.entries(uses).flatMap(([use, count]) => (count > 0 ? `${count} ${wordFor(use)}` : []));
+  return (
+    `${counts.queued} queued${some("queued")}; ${counts.delivered} with workers${some("delivered")}; ` +
+    `${counts.waiting} waiting to retry${some("waiting")}; ${counts.done} done; ${counts.dead} in the DLQ; ${counts.lost} lost. ` +
+    `Workers: ${workers.join(", ") || "all idle"}`
+  );
+}
+
+/** @type {(place: Place, label: string, scene: Scene) => string} */
+function headingOf(place, label, { counts, blocked }) {
+  if (blocked[place] === 0) return label;
+  const share = blocked[place] === counts[place] ? "All" : blocked[place].toLocaleString("en");
+  return place === "queued" ? `${share} blocked` : `Waiting (${share.toLowerCase()} blocked)`;
+}
+
+/** @type {(pen: Pen, area: Area, label: string, count: string, hasBlocked: boolean) => void} */
+function drawArea(pen, area, label, count, hasBlocked) {
   const [left, right, middle] = [area.x + 10, area.x + area.width - 10, area.y + 18];
-  panel(pen, area, 8, blocked > 0 ? COLOURS.blockedPale : COLOURS.desk);
-  if (blocked === 0) {
-    write(pen, label, left, middle, { size: 14, colour: COLOURS.grey });
-  } else {
-    const text = String(blocked) === count ? "All blocked" : `${blocked} blocked`;
-    write(pen, text, left, middle, { size: 14, colour: COLOURS.blockedEdge });
-  }
+  panel(pen, area, 8, hasBlocked ? COLOURS.blockedPale : COLOURS.desk);
   const size = count.includes("/") || count.length > (area.width < 115 ? 2 : 3) ? 14 : 20;
   write(pen, count, right, middle, { size, colour: COLOURS.ink, align: "right" });
-}
-
-/** Returns the spots of the messages that the workers hold. @type {(pen: Pen, area: Area, scene: Scene) => [Token, Spot, Place][]} */
-function drawWorkers(pen, area, { jobs, tokens, places }) {
-  const present = jobs.filter(({ use }) => use !== "absent");
-  const busy = `${present.filter(({ use }) => use !== "idle").length}/${present.length}`;
-  drawArea(pen, area, area.width < 90 + 9 * busy.length ? "Busy" : "Workers", busy, 0);
-  return desks(area, jobs.length).flatMap((desk, worker) => {
-    const { message, use } = jobs[worker];
-    const held = places.delivered.filter((token) => token.worker === worker);
-    drawDesk(pen, desk, jobs[worker]);
-    if (message !== null && use !== "restart" && !held.includes(tokens[message])) {
-      // Its lease has ended, and the message has moved on without this copy.
-      pen.globalAlpha = 0.45;
-      drawToken(pen, { ...tokens[message], attempts: 0, isBlocked: false }, desk.seat, "delivered");
-      pen.globalAlpha = 1;
-    }
-    // Prefetched messages and batch-mates wait along the desk's lower edge.
-    const inHand = held.filter(({ number }) => number !== message);
-    const step = Math.min(8, (desk.width - 8) / inHand.length);
-    return held.map((token) => {
-      const index = inHand.indexOf(token);
-      const waiting = { x: desk.x + desk.width - 5 - index * step, y: desk.y + desk.height - 4, radius: 3 };
-      return /** @type {[Token, Spot, Place]} */ ([token, index < 0 ? desk.seat : waiting, "delivered"]);
-    });
-  });
-}
-
-/** @type {(pen: Pen, desk: Area & {seat: Spot}, job: Job) => void} */
-function drawDesk(pen, desk, { use, progress }) {
-  if (use === "absent") return;
-  const [word, fill] = USES[use] ?? ["idle", null];
-  panel(pen, desk, 6, fill ? COLOURS.paper : COLOURS.desk);
-  if (fill) {
-    pen.save();
-    pen.clip();
-    pen.fillStyle = fill;
-    pen.fillRect(desk.x, desk.y, desk.width * progress, desk.height);
-    pen.restore();
-  }
-  stroke(pen, use === "failed" ? COLOURS.poison : fill ? COLOURS.ink : COLOURS.edge, fill ? 1.5 : 1, fill ? [] : [3, 3]);
-  if (desk.width < 80) return;
-  const lettering = { size: word.length > 7 ? 11 : 13, colour: fill ? COLOURS.ink : COLOURS.grey, isBold: Boolean(fill) };
-  write(pen, word, desk.x + desk.width - 7, desk.y + desk.height / 2, { ...lettering, align: "right", room: desk.width - 2 * desk.seat.radius - 16 });
+  const room = right - left - pen.measureText(count).width - 3;
+  write(pen, label, left, middle, { size: 14, colour: hasBlocked ? COLOURS.blockedEdge : COLOURS.grey, room });
 }
 
 /**
@@ -185,28 +162,4 @@ function drawGate(pen, gate, share, culprits) {
   panel(pen, { x: x - 11, y: y - 11, width: 22, height: 22 }, 11, COLOURS.poison);
   stroke(pen, COLOURS.paper, 1.5);
   panel(pen, { x: x - 7, y: y - 2, width: 14, height: 4 }, 1, COLOURS.paper);
-}
-
-/** The length of the queue so far, on a scale that all stages share. @type {(pen: Pen, area: Area, film: Film, scale: Scale, time: number) => void} */
-function drawCurve(pen, { x, y, width, height }, film, scale, time) {
-  const across = (/** @type {number} */ at) => x + (width * at) / scale.end;
-  const floor = y + height - 1;
-  let level = floor;
-  pen.beginPath();
-  pen.moveTo(x, floor);
-  for (const [at, queued] of film.queued) {
-    if (at > time) break;
-    pen.lineTo(across(at), level);
-    level = floor - ((height - 3) * queued) / Math.max(scale.peaks.queued, 5);
-    pen.lineTo(across(at), level);
-  }
-  pen.lineTo(across(time), level);
-  stroke(pen, COLOURS.good, 2.5);
-  pen.lineTo(across(time), floor);
-  pen.fillStyle = USES.useful[1];
-  pen.fill();
-  panel(pen, { x, y: floor, width, height: 1 }, 0, COLOURS.edge);
-  panel(pen, { x: Math.min(across(time), x + width - 2), y, width: 2, height }, 0, COLOURS.ink);
-  const isPast = across(time) > x + width - 90;
-  write(pen, "queue length", across(time) + (isPast ? -6 : 8), y + 8, { size: 12, colour: COLOURS.grey, align: isPast ? "right" : "left", isBold: false });
 }

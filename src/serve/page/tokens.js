@@ -19,8 +19,10 @@ export const COLOURS = {
   paper: colour("paper"),
   desk: colour("desk"),
   good: colour("good"),
+  goodPale: colour("good-pale"),
   poison: colour("poison"),
   poisonPale: colour("poison-pale"),
+  followed: colour("followed"),
   blocked: colour("blocked"),
   blockedEdge: colour("blocked-edge"),
   blockedPale: colour("blocked-pale"),
@@ -75,8 +77,8 @@ export function drawToken(pen, token, spot, place) {
     disc(pen, spot, COLOURS.good);
   }
   if (radius < 9) return;
-  // A long id would not fit, so the message goes by its place in arrival order.
-  const label = token.name.length <= 3 ? token.name : String(token.number + 1);
+  // A long id would not fit. Its number tells it from its neighbours, or else its initial.
+  const label = token.name.length <= 3 ? token.name : (token.name.match(/\d{1,3}$/)?.[0] ?? [...token.name][0]);
   const size = radius * (label.length > 2 ? 0.8 : 1);
   write(pen, label, x, y, { size, colour: isSquare ? COLOURS.ink : COLOURS.paper, align: "center" });
   if (place !== "done" && token.attempts > (place === "delivered" ? 1 : 0)) {
@@ -86,6 +88,11 @@ export function drawToken(pen, token, spot, place) {
     const attempts = token.attempts > 99 ? "99+" : String(token.attempts);
     write(pen, attempts, badge.x, badge.y, { size: radius * (0.92 - 0.15 * attempts.length), colour: COLOURS.paper, align: "center" });
   }
+}
+
+/** Marks the message that is followed. @type {(pen: Pen, spot: Spot) => void} */
+export function drawHalo(pen, spot) {
+  disc(pen, { ...spot, radius: spot.radius * 1.3 + 4 }, COLOURS.followed);
 }
 
 /** A ring that closes as the wait runs out. @type {(pen: Pen, spot: Spot, progress: number) => void} */

@@ -1,13 +1,13 @@
 //! What each control shows for a scenario, and why one cannot be moved.
 
-use retrysim::Draft;
-use retrysim::units::{parse_share, write_duration};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::edit;
 use super::refusal::Refusal;
 use super::scenario_text::ScenarioText;
+use super::{backoff, edit};
+use crate::scenario::Draft;
+use crate::units::{parse_share, write_duration};
 
 #[derive(Default, Serialize)]
 struct Control {
@@ -16,6 +16,8 @@ struct Control {
     is_locked: bool,
     /// Choices that this scenario cannot take.
     barred: Vec<&'static str>,
+    /// Choices that it can go back to, which the page adds too.
+    former: Vec<String>,
     note: Option<&'static str>,
 }
 
@@ -33,7 +35,16 @@ impl Control {
     }
 }
 
-pub fn read(source: &ScenarioText) -> Result<Value, Refusal> {
+/// The text and its controls. The text goes back even if it has a mistake, which the next change
+/// may mend.
+pub fn after(edited: ScenarioText) -> Value {
+    match read(&edited) {
+        Ok(controls) => json!({ "text": edited.text, "controls": controls }),
+        Err(mistake) => json!({ "text": edited.text, "mistake": mistake }),
+    }
+}
+
+fn read(source: &ScenarioText) -> Result<Value, Refusal> {
     let draft = source.draft()?;
     let settings = draft.check()?.settings();
     let (kind, base) = (settings.backoff_kind, settings.backoff_base.map(write_duration));
@@ -43,7 +54,8 @@ pub fn read(source: &ScenarioText) -> Result<Value, Refusal> {
     let cap = settings.max_attempts.map_or("unlimited".into(), |cap| cap.to_string());
     let workers = Control::showing(settings.workers)
         .noting(draft.get("scale").is_some(), "At the start; [[scale]] changes it later.");
-    let kind = Control::showing(kind)
+    let former = backoff::set_aside(&source.text).into_iter().map(|former| former.kind).collect();
+    let kind = Control { former, ..Control::showing(kind) }
         .locked_if(settings.wait == "lease" && kind == "none", "The lease is the only wait.")
         .noting(is_from_preset, "The preset's backoff. Another choice replaces it.")
         .noting(kind == "list", "A list of waits: edit it in the text.");
@@ -73,7 +85,7 @@ fn can_write(source: &ScenarioText, name: &str, value: &str) -> bool {
     // Not every kind that can be shown can be written, but this one always can.
     let value = if name == "backoff_kind" { "none" } else { value };
     let changes = serde_json::from_value(json!({ name: value })).expect("it names a control");
-    edit::apply(source.clone(), &changes)
+    edit::write(source, &changes)
         .is_ok_and(|edited| edited.draft().is_ok_and(|draft| draft.check().is_ok()))
 }
 

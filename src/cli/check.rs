@@ -20,6 +20,8 @@ pub struct Args {
 
 pub fn execute(args: Args) -> Answer {
     let draft = args.overrides.load(&args.scenario)?;
-    let report = report::of_check(&study::check::check(&draft.outline()?));
+    let outline = draft.outline()?;
+    study::goals::of(outline.scenario())?;
+    let report = report::of_check(&study::check::check(&outline));
     args.output.open(draft.name(), "check", &[&draft])?.publish(&report)
 }

@@ -1,12 +1,12 @@
 //! `retrysim schema`.
 
-use retrysim::measure::METRICS;
+use retrysim::measure::metrics::{CHECK_FIGURES, METRICS};
 use retrysim::scenario::schema;
 
 use super::answer::{Answer, print};
 
 pub fn execute() -> Answer {
-    let metrics = METRICS.iter().map(|metric| (metric.name, metric.meaning));
+    let metrics = METRICS.iter().chain(CHECK_FIGURES).map(|metric| (metric.name, metric.meaning));
     print(&format!("{:#}\n", schema::json(metrics)))?;
     Ok(true)
 }

@@ -245,10 +245,22 @@ impl Event {
     }
 }
 
+/// How likely a good message was to fail a run as some message did, and be retried.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Odds {
+    /// 0 if the message's failure says nothing of a good one's.
+    pub chance: f64,
+    /// The likeliest reason.
+    pub cause: Cause,
+}
+
 /// Receives every event, in order of time.
 pub trait Observer {
     /// Called for each event as it happens.
     fn observe(&mut self, now: Nanos, event: Event);
+
+    /// Called just before [`Event::RunStarted`], for a run of an unresolved message that will fail.
+    fn weigh(&mut self, _message: MessageInfo, _odds: Odds) {}
 }
 
 impl<F: FnMut(Nanos, Event)> Observer for F {

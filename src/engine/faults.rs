@@ -1,7 +1,7 @@
 //! What fails a run from outside its message: outages, deploys, data that is not ready, and the
 //! dependency. The conditions at the start of a run decide.
 
-use super::event::{Cause, MessageInfo};
+use super::event::{Cause, MessageInfo, Odds};
 use super::luck::{Luck, Purpose};
 use super::outages::random_outages;
 use super::window::Window;
@@ -33,6 +33,8 @@ pub(super) struct Faults<'s> {
     dependency_calls: Option<Window>,
     /// The period of the quota that the last call fell in, and the calls in it.
     quota_used: (u64, u64),
+    /// The chance that the faults had of failing the latest run of a good message.
+    latest: Odds,
 }
 
 impl<'s> Faults<'s> {
@@ -54,6 +56,7 @@ impl<'s> Faults<'s> {
             random_outage_count: 0,
             quota_used: (0, 0),
             dependency_calls: failures.dependency.map(|dependency| Window::new(dependency.window)),
+            latest: Odds { chance: 0.0, cause: Cause::Transient },
         }
     }
 
@@ -66,6 +69,21 @@ impl<'s> Faults<'s> {
     #[inline(always)]
     pub fn strike(&mut self, run: Run) -> Option<Cause> {
         if self.exist { self.first_to_strike(run) } else { None }
+    }
+
+    /// The odds that the run which was struck last would have failed a good message, and been
+    /// retried, if that also fails by itself with chance `transient`.
+    pub fn odds(&self, run: Run, transient: f64) -> Odds {
+        let Odds { chance, cause } = self.latest;
+        let kinds = self.scenario.failures.errors.kinds.iter();
+        let errs = kinds.map(|kind| kind.rate_for(run.message.job)).sum::<f64>().min(1.0);
+        let transient = transient + (1.0 - transient) * errs;
+        let fails = transient + (1.0 - transient) * chance;
+        let is_good = !self.is_poisoned_by_deploy(run);
+        Odds {
+            chance: f64::from(is_good) * fails * (1.0 - self.scenario.failures.misjudged),
+            cause: if chance > transient { cause } else { Cause::Transient },
+        }
     }
 
     /// Whether the handler takes this failure of a run for permanent.
@@ -82,23 +100,29 @@ impl<'s> Faults<'s> {
     fn first_to_strike(&mut self, run: Run) -> Option<Cause> {
         // A call that the quota turns away puts no load on the dependency.
         let over_quota = self.is_over_quota(run.now);
-        let overloaded = !over_quota && self.is_overloaded(run);
+        let overload = if over_quota { 0.0 } else { self.overload_chance(run) };
+        let outage = self.outage_chance(run);
         let not_ready = self.scenario.failures.not_ready.is_some_and(|not_ready| {
             run.now - run.message.arrived_at < not_ready.until_age
                 && run.luck.happens(Purpose::NotReady, 0, not_ready.share)
         });
-        if self.is_poisoned_by_deploy(run) {
-            Some(Cause::Poison)
-        } else if self.is_in_outage(run) {
-            Some(Cause::Outage)
-        } else if not_ready {
-            Some(Cause::NotReady)
-        } else if over_quota {
-            Some(Cause::Quota)
-        } else if overloaded {
-            Some(Cause::Overload)
-        } else {
-            self.error_by_chance(run).map(|_| Cause::Transient)
+        let faults = [
+            (Cause::Outage, Purpose::Outage, outage),
+            (Cause::NotReady, Purpose::NotReady, f64::from(not_ready)),
+            (Cause::Quota, Purpose::Overload, f64::from(over_quota)),
+            (Cause::Overload, Purpose::Overload, overload),
+        ];
+        self.latest.chance = 0.0;
+        let mut first = None;
+        for (cause, purpose, chance) in faults.into_iter().filter(|fault| fault.2 > 0.0) {
+            let added = (1.0 - self.latest.chance) * chance;
+            let likelier = if added > self.latest.chance { cause } else { self.latest.cause };
+            self.latest = Odds { chance: self.latest.chance + added, cause: likelier };
+            first = first.or(run.luck.happens(purpose, run.number, chance).then_some(cause));
+        }
+        match self.is_poisoned_by_deploy(run) {
+            true => Some(Cause::Poison),
+            false => first.or_else(|| self.error_by_chance(run).map(|_| Cause::Transient)),
         }
     }
 
@@ -159,7 +183,7 @@ impl<'s> Faults<'s> {
         earlier >= calls
     }
 
-    fn is_poisoned_by_deploy(&self, Run { now, luck, message, .. }: Run) -> bool {
+    pub fn is_poisoned_by_deploy(&self, Run { now, luck, message, .. }: Run) -> bool {
         (self.scenario.failures.deploys.iter().zip(0..)).any(|(deploy, index)| {
             let reach = || match now - deploy.at {
                 since if since < deploy.ramp => since as f64 / deploy.ramp as f64,
@@ -171,7 +195,7 @@ impl<'s> Faults<'s> {
         })
     }
 
-    fn is_in_outage(&mut self, Run { now, number, luck, message, .. }: Run) -> bool {
+    fn outage_chance(&mut self, Run { now, message, .. }: Run) -> f64 {
         while self.random_outage.1 <= now && !self.has_too_many_outages() {
             self.random_outage = self.random_outages.next().unwrap_or((NEVER, NEVER));
             self.random_outage_count += 1;
@@ -185,17 +209,16 @@ impl<'s> Faults<'s> {
             .filter(|outage| outage.job.is_none_or(|only| only == message.job))
             .map(|outage| 1.0 - outage.fail_rate)
             .product();
-        self.random_outage.0 <= now || luck.happens(Purpose::Outage, number, 1.0 - survival)
+        if self.random_outage.0 <= now { 1.0 } else { 1.0 - survival }
     }
 
-    fn is_overloaded(&mut self, run: Run) -> bool {
+    fn overload_chance(&mut self, run: Run) -> f64 {
         let (Some(dependency), Some(calls)) =
             (self.scenario.failures.dependency, &mut self.dependency_calls)
         else {
-            return false;
+            return 0.0;
         };
         let rate = calls.add(run.now, 1) as f64 / seconds(dependency.window);
-        let chance = dependency.failure_chance(rate);
-        chance > 0.0 && run.luck.happens(Purpose::Overload, run.number, chance)
+        dependency.failure_chance(rate)
     }
 }

@@ -58,7 +58,7 @@ mod window;
 mod workload;
 
 pub use event::{
-    Arrival, Cause, Event, Loss, MessageId, MessageInfo, Observer, Reason, TrafficSource, Use,
+    Arrival, Cause, Event, Loss, MessageId, MessageInfo, Observer, Odds, Reason, TrafficSource, Use,
 };
 pub use gauges::{Gauges, Obstacle};
 pub use halt::Halt;

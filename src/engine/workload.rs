@@ -119,6 +119,12 @@ impl<'s> Workload<'s> {
         MessageInfo { id, arrived_at, lane, job, poison }
     }
 
+    /// The chance that a run of this message fails by itself; `None` if its script decides.
+    pub fn transient_rate(&self, message: MessageInfo) -> Option<f64> {
+        let is_drawn = scripted(self.scenario, message.id).is_none_or(|row| row.fails.is_none());
+        is_drawn.then(|| self.scenario.jobs[usize::from(message.job)].transient_rate)
+    }
+
     /// How long a run of this message takes, and whether it fails by chance or by its script.
     #[inline(always)]
     pub fn draw_run(&self, Run { number, luck, message, .. }: Run) -> (Nanos, bool) {

@@ -66,9 +66,9 @@ pub struct Metric {
 }
 
 impl Metric {
-    /// The metric of this name.
+    /// The metric, or the figure of `check`, of this name.
     pub fn find(name: &str) -> Option<&'static Self> {
-        METRICS.iter().find(|metric| metric.name == name)
+        METRICS.iter().chain(CHECK_FIGURES).find(|metric| metric.name == name)
     }
 
     /// Its value; `None` where there is no data.
@@ -209,6 +209,7 @@ metrics! {
 
     DEAD_LETTERED("dead_lettered", Messages, Job(|t| count(t.dead_lettered)), "Entries into the DLQ."),
     DEAD_LETTERED_GOOD("dead_lettered_good", Messages, Job(|t| count(t.good_dead_letters.values().sum())), "Those of good messages."),
+    GOOD_GIVEN_UP_SHARE("good_given_up_share", Share, Whole(|o| o.given_up.share), "The long-run chance that a good message is dead-lettered or lost, however rare. It is worked out, and weighed in the simulation, and the worse figure counts."),
     DLQ_DEPTH("dlq_depth", Messages, Job(|t| count(t.dlq_depth)), "The depth of the DLQ at the end."),
     DLQ_PEAK("dlq_peak", Messages, Whole(|o| count(o.dlq_peak)), "Its greatest depth."),
     DLQ_DEPTH_AT_WARMUP("dlq_depth_at_warmup", Messages, Whole(|o| count(o.dlq_depth_at_warmup)), "Its depth when measuring began."),
@@ -244,3 +245,21 @@ metrics! {
     WAIT_COPIES("wait_copies", Count, Whole(|o| count(o.strains.copies)), "Copies made by waits that outlasted `retry.copy_after`."),
     EXPIRED("expired", Messages, Whole(|o| count(o.strains.expired)), "Messages that `queue.expiry` ended."),
 }
+
+const fn of_check(name: &'static str, unit: Unit, meaning: &'static str) -> Metric {
+    Metric { name, unit, reader: Whole(|_| None), meaning }
+}
+
+/// The figures of `check` that a goal may name. No replication measures them.
+#[rustfmt::skip]
+pub static CHECK_FIGURES: &[Metric] = &[
+    of_check("seconds_to_give_up", Seconds, "From a poison message's first delivery until it is given up or deleted."),
+    of_check("outage_survived_seconds", Seconds, "The longest outage that a good message survives, with every wait at its shortest."),
+    of_check("dlq_stay_seconds", Seconds, "How long a dead letter stays, at the least."),
+    of_check("load", Share, "The load on what limits the queue."),
+    of_check("workers_occupied", Count, "The mean number of workers that the traffic needs."),
+    of_check("workers_asleep", Count, "How many of those sleep."),
+    of_check("wasted_worker_seconds_per_day", WorkerSeconds, "The worker time that failures waste in a day."),
+    of_check("given_up_per_day", Messages, "Messages given up in a day with no outage, poison included."),
+    of_check("critical_poison_rate", Share, "The poison rate at which the queue stops keeping up."),
+];

@@ -2,6 +2,7 @@
 
 mod alert;
 mod dead_letters;
+mod given_up;
 mod histogram;
 mod latency;
 mod levels;

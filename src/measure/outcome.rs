@@ -1,5 +1,6 @@
 //! Everything that is kept of one replication.
 
+use super::given_up::GivenUp;
 use super::pace::Pace;
 use super::strains::Strains;
 use super::tally::Tally;
@@ -26,11 +27,23 @@ pub struct Outcome {
     pub(crate) out_of_order: u64,
     pub(crate) alert_at: Option<Nanos>,
     pub(crate) strains: Strains,
+    pub(crate) given_up: GivenUp,
     /// Whether the queue kept up.
     pub pace: Pace,
 }
 
 impl Outcome {
+    /// The good messages that were dead-lettered or lost, with poison weighed in for those that are
+    /// too rare to see. Its mean is that of the plain count.
+    pub fn good_given_up(&self) -> f64 {
+        self.given_up.by_cause.values().fold(0.0, |sum, count| sum + count)
+    }
+
+    /// The good messages that arrived.
+    pub fn good_arrived(&self) -> f64 {
+        self.all.arrived.saturating_sub(self.all.poison_arrived) as f64
+    }
+
     /// Takes the latencies of the same replication with no failures.
     pub fn set_baseline(&mut self, baseline: &Self) {
         self.all.baseline_latency = baseline.all.latency;

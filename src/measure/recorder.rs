@@ -6,7 +6,7 @@ use super::dead_letters::{Histories, Listener};
 use super::series::Series;
 use super::timeline::Timeline;
 use super::totals::Totals;
-use crate::engine::{Event, Observer};
+use crate::engine::{Event, MessageInfo, Observer, Odds};
 use crate::scenario::Scenario;
 use crate::units::Nanos;
 
@@ -67,6 +67,10 @@ impl<'a> Recorder<'a> {
 }
 
 impl Observer for Recorder<'_> {
+    fn weigh(&mut self, message: MessageInfo, odds: Odds) {
+        self.totals.weigh(message, odds);
+    }
+
     #[inline(always)]
     fn observe(&mut self, now: Nanos, event: Event) {
         // `black_box` makes the copy here, so that with no listener the event stays in registers.

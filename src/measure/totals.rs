@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::alert::Alarm;
+use super::given_up::{GivenUp, Scales};
 use super::latency::Latencies;
 use super::levels::{Gauge, Levels};
 use super::order::Order;
@@ -11,7 +12,7 @@ use super::pace::Pace;
 use super::poison::{OpenCosts, PoisonCost};
 use super::strains::Strains;
 use super::tally::Tally;
-use crate::engine::{Cause, Event, Gauges, Loss, MessageId, MessageInfo, Observer, Use};
+use crate::engine::{Cause, Event, Gauges, Loss, MessageId, MessageInfo, Observer, Odds, Use};
 use crate::scenario::{Commit, Ordering, Scenario};
 use crate::units::Nanos;
 
@@ -39,6 +40,7 @@ pub(crate) struct Totals {
     /// Replayed, and not resolved since.
     replayed: FxHashSet<MessageId>,
     open_costs: OpenCosts,
+    scales: Scales,
     alarm: Option<Alarm>,
     order: Order,
     has_lanes: bool,
@@ -65,6 +67,7 @@ impl Totals {
             is_expiring: false,
             replayed: FxHashSet::default(),
             open_costs: OpenCosts::default(),
+            scales: Scales::new(scenario),
             alarm: scenario.dlq.alert.map(Alarm::new),
             order: Order::new(scenario, replication),
             has_lanes,
@@ -84,6 +87,7 @@ impl Totals {
         (self.start, self.idle_time) = ((gauges, self.dlq.count()), 0);
         self.down_time = 0;
         self.strains.end_warmup();
+        self.scales.given_up = GivenUp::default();
         self.backlog.end_warmup();
         self.dlq.end_warmup();
         (self.order.gaps, self.order.out_of_order) = (0, 0);
@@ -91,7 +95,7 @@ impl Totals {
 
     /// The memory that its records of messages take, as a number of messages that would take as much.
     pub fn weight(&self) -> usize {
-        self.order.weight() + self.open_costs.len() + self.replayed.len() / 4
+        self.scales.weight() + self.order.weight() + self.open_costs.len() + self.replayed.len() / 4
     }
 
     /// The levels since they were last read.
@@ -150,6 +154,7 @@ impl Totals {
             out_of_order: self.order.out_of_order,
             alert_at: self.alarm.and_then(|alarm| alarm.fired_by(end.now)),
             strains: self.strains.finish(&start, &end),
+            given_up: self.scales.given_up,
             pace,
         };
         (outcome, latencies)
@@ -210,6 +215,9 @@ impl Totals {
             self.open_costs.remove(&message.id);
         }
         self.backlog.fall();
+        if has_failed {
+            self.scales.on_completed(message);
+        }
         self.order.on_completed(message);
         if !self.replayed.is_empty() {
             self.replayed.remove(&message.id);
@@ -224,12 +232,19 @@ impl Totals {
     }
 
     /// A message left the backlog without completing. True if it had been replayed.
-    fn give_up(&mut self, now: Nanos, message: MessageInfo, may_return: bool) -> bool {
+    fn give_up(
+        &mut self,
+        now: Nanos,
+        message: MessageInfo,
+        cause: Cause,
+        may_return: bool,
+    ) -> bool {
         self.backlog.fall();
         if self.has_lanes {
             self.order.on_given_up(message, may_return);
         }
         let was_replayed = self.replayed.remove(&message.id);
+        self.scales.on_given_up(message, cause, was_replayed);
         if message.poison && !was_replayed {
             let cost = self.open_costs.remove(&message.id).unwrap_or_default();
             let lifetime = (now - message.arrived_at).into();
@@ -239,7 +254,7 @@ impl Totals {
     }
 
     fn dead_letter(&mut self, now: Nanos, message: MessageInfo, cause: Cause, expired: bool) {
-        let was_replayed = self.give_up(now, message, self.last_replay >= Some(now));
+        let was_replayed = self.give_up(now, message, cause, self.last_replay >= Some(now));
         let tally = self.tally(message);
         tally.dead_lettered += 1;
         tally.dead_lettered_again += u64::from(was_replayed);
@@ -260,7 +275,8 @@ impl Totals {
             }
             self.order.on_deleted(message);
         } else {
-            self.give_up(now, message, false);
+            let cause = if loss == Loss::Retention { Cause::Retention } else { cause };
+            self.give_up(now, message, cause, false);
         }
         let tally = self.tally(message);
         tally.lost[loss as usize] += 1;
@@ -305,6 +321,10 @@ impl Totals {
 }
 
 impl Observer for Totals {
+    fn weigh(&mut self, message: MessageInfo, odds: Odds) {
+        self.scales.on_failing_run(message, odds);
+    }
+
     // Inlined so that the match folds away where the engine names the event.
     #[inline(always)]
     fn observe(&mut self, now: Nanos, event: Event) {
@@ -330,7 +350,10 @@ impl Observer for Totals {
                     self.open_cost(message.id);
                 }
             }
-            Event::RunStarted { message, .. } => {
+            Event::RunStarted { message, run, .. } => {
+                if run > 1 {
+                    self.scales.on_later_run(message, run);
+                }
                 self.tally(message).runs += 1;
                 if message.poison {
                     self.tally(message).poison_runs += 1;

@@ -3,9 +3,10 @@
 use std::borrow::Borrow;
 
 use crate::measure::Unit;
+use crate::measure::metrics::GOOD_GIVEN_UP_SHARE;
 use crate::study::Estimate;
 use crate::study::goals::{Goal, Judgement, Standing};
-use crate::units::{show_number, show_seconds, time_unit};
+use crate::units::{show_number, show_odds, show_seconds, time_unit};
 
 /// What stands for a metric that has no value.
 pub(super) const NO_DATA: &str = "no data";
@@ -68,15 +69,31 @@ pub(super) fn show_bounded(figure: f64, show: fn(f64) -> String) -> String {
 /// `latency_p99_seconds at most 2 s`.
 pub(super) fn show_goal(goal: Goal) -> String {
     let side = if goal.at_most { "at most" } else { "at least" };
-    format!("{} {side} {}", goal.metric.name, show_value(goal.limit, goal.metric.unit))
+    let (metric, limit) = goal.written.unwrap_or((goal.metric, goal.limit));
+    let limit = match goal.metric == GOOD_GIVEN_UP_SHARE {
+        true if limit != goal.limit => {
+            format!("0 (taken as {}, since chance can always cause it)", show_odds(goal.limit))
+        }
+        true if limit > 0.0 => show_odds(limit),
+        _ => show_value(limit, metric.unit),
+    };
+    format!("{} {side} {limit}", metric.name)
 }
 
 /// How a result stands against a goal, with its figure.
 pub(super) fn show_standing(judgement: &Judgement) -> String {
-    let figure = judgement
-        .estimate
-        .map_or(NO_DATA.into(), |estimate| show_estimate(estimate, judgement.goal.metric.unit));
+    let is_risk = judgement.goal.metric == GOOD_GIVEN_UP_SHARE;
+    let figure = judgement.estimate.map_or(NO_DATA.into(), |estimate| match estimate.mean {
+        f64::MAX => "no limit".into(),
+        0.0 if is_risk => "0".into(),
+        share if is_risk => show_odds(share),
+        _ => show_estimate(estimate, judgement.goal.metric.unit),
+    });
     match judgement.standing {
+        Standing::Unproven if is_risk => format!(
+            "not shown: it is put at {figure}, but the evidence allows up to {}",
+            show_odds(judgement.estimate.map_or(1.0, Estimate::high))
+        ),
         Standing::Met => format!("met, at {figure}"),
         Standing::Missed => format!("missed, at {figure}"),
         Standing::NoData => "missed, as there is no data".into(),

@@ -4,13 +4,13 @@ use serde_json::Value;
 
 use super::figures::{capitalized, listed, show_bounded, show_finite_seconds};
 use super::json::settings_json;
-use super::names;
 use super::verdict::{FIX, Rank, Verdict};
+use super::{names, risk};
 use crate::scenario::{BatchFailure, DlqLane, Exhausted, Ordering};
 use crate::study::check::fixes::{self, Advice, Change, Fix, Remedy, Strain};
 use crate::study::check::hazards::{Hazard, LongOutages, Work};
 use crate::study::check::{Check, Severity};
-use crate::units::{show_count, show_duration, show_rate, show_seconds, show_share};
+use crate::units::{seconds, show_count, show_duration, show_rate, show_seconds, show_share};
 
 /// A hazard as a report gives it. Keys and settings are in backticks.
 #[derive(serde::Serialize)]
@@ -149,16 +149,32 @@ fn cause(hazard: &Hazard, check: &Check) -> String {
         GoodMessagesGivenUp { share, .. } => format!(
             "Even with no outage, {} of good messages are {} after transient errors.",
             show_share(share), if scenario.retry.exhausted == Exhausted::Drop { "dropped" } else { "given up" }),
-        OutageOutlastsRetries { survived, outages } => {
-            let which = match outages {
-                LongOutages::Scripted(lasts) => format!("an outage lasts {}", show_duration(lasts)),
-                LongOutages::Random(share) => format!("{} of the outages last longer", show_share(share)),
+        OutageOutlastsRetries { share, by_misjudging: true, .. } => format!(
+            "The handler takes some of an outage's errors for permanent. Good messages given up for that: {}.", risk::part(&check.risk, share)),
+        OutageOutlastsRetries { survived, outages, share, .. } => {
+            let (outlasts, which) = match outages {
+                LongOutages::Scripted(lasts) => (seconds(lasts) > survived, format!("an outage lasts {}", show_duration(lasts))),
+                LongOutages::Random(longer @ 1e-6..) => (true, format!("{} of the outages last longer", show_share(longer))),
+                LongOutages::Random(_) => (false, "there are outages".into()),
             };
-            format!("A good message's last chance comes {} after its first run, but {which}, so good messages do not survive it.", show_seconds(survived))
+            let shortest = check.outage_survived.map_or(survived, |span| span.least);
+            let how = match outlasts {
+                true => format!(", but {which}"),
+                false if shortest < survived => format!(" on average, but jitter can bring it down to {}, and {which}", show_seconds(shortest)),
+                false => format!(", but {which}, which can leave too few attempts for the next failures"),
+            };
+            format!("A good message's last chance comes {} after its first run{how}. Good messages given up to outages: {}.", show_finite_seconds(survived), risk::part(&check.risk, share))
         }
-        GivenUpBeforeReady { survived, late } => format!(
-            "{} of messages are not ready until age {}, but their last chance comes at {}.",
-            show_share(late.share), show_duration(late.until_age), show_seconds(survived)),
+        OutageOutlastsRetention { retention, share } => format!(
+            "The open breaker holds messages through an outage, but the queue deletes them after {}. Good messages lost with no dead letter: {}.",
+            show_duration(retention), risk::part(&check.risk, share)),
+        BudgetDeadlock { full, by_outage } => format!(
+            "Only first attempts earn the budget's tokens. Once {} has spent them, {full} can end up with a retry that waits for one. Nothing new then starts, so none is ever earned.",
+            if by_outage { "an outage" } else { "a run of failures" }),
+        GivenUpBeforeReady { survived, late, share } => format!(
+            "{} of messages are not ready until age {}, but their last chance comes at {}{}. Good messages given up for that: {}.",
+            show_share(late.share), show_duration(late.until_age), show_finite_seconds(survived),
+            if scenario.retry.backoff.is_random() { " on average" } else { "" }, risk::part(&check.risk, share)),
         BatchMatesGivenUp { returns, mates } => {
             let returned = match returns {
                 BatchFailure::Rest => "the rest of its batch",
@@ -213,9 +229,11 @@ fn show_remedy(remedy: Remedy) -> &'static str {
         Remedy::GiveUpSooner => "give up sooner",
         Remedy::RetryLonger => "retry for longer",
         Remedy::LongerWaits => "wait longer between attempts",
+        Remedy::GrowingWaits => "let the waits grow",
         Remedy::ShorterWaits => "shorten the waits",
         Remedy::Jitter => "spread the retries out",
         Remedy::Budget => "ration the retries",
+        Remedy::RefillBudget => "let time earn tokens too",
         Remedy::BrokerWaits => "free the sleeping workers",
         Remedy::Overtake => "let failed messages lose their place in the order",
         Remedy::KeepLonger => "keep messages for longer",
@@ -240,6 +258,7 @@ fn show_advice(advice: Advice) -> String {
         Advice::DoNotCrash => "make the handler fail without crashing",
         Advice::Replay => "plan a `[[replay]]`",
         Advice::ReplaySooner => "replay sooner",
+        Advice::Resend => "have the producers send again what expired",
         Advice::SpreadLanes => "spread the traffic over more lanes, as more workers will not help",
         Advice::EaseDependency => "raise the dependency's capacity, or send it less",
         Advice::FasterHandler => "make the handler faster",

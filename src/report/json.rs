@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::measure::{Metric, Pace, Unit};
 use crate::study::Estimate;
-use crate::study::goals::{Judgement, Standing};
+use crate::study::goals::{Goal, Judgement, Standing};
 use crate::study::vary::typed;
 
 /// The mean and the ends of its interval, each of which may be missing.
@@ -30,14 +30,22 @@ pub(super) fn metrics_json(
         .collect()
 }
 
+/// A goal as it was written, and the share that it stands for if it does.
+pub(super) fn limit_json(goal: Goal) -> Value {
+    let (metric, limit) = goal.written.unwrap_or((goal.metric, goal.limit));
+    let mut json =
+        json!({ "metric": metric.name, if goal.at_most { "at_most" } else { "at_least" }: limit });
+    if goal.written.is_some() {
+        json["judged_as"] = json!({ "metric": goal.metric.name, "at_most": goal.limit });
+    }
+    json
+}
+
 pub(super) fn goal_json(judgement: &Judgement) -> Value {
-    let goal = judgement.goal;
-    json!({
-        "metric": goal.metric.name,
-        if goal.at_most { "at_most" } else { "at_least" }: goal.limit,
-        "met": judgement.standing == Standing::Met,
-        "value": estimate_json(judgement.estimate, goal.metric.unit),
-    })
+    let mut json = limit_json(judgement.goal);
+    json["met"] = json!(judgement.standing == Standing::Met);
+    json["value"] = estimate_json(judgement.estimate, judgement.goal.metric.unit);
+    json
 }
 
 pub(super) fn pace_name(pace: Pace) -> &'static str {

@@ -15,6 +15,7 @@ mod logs;
 pub(crate) mod names;
 mod playback;
 pub mod presets;
+pub mod risk;
 mod run;
 mod sheet;
 mod story;

@@ -24,6 +24,13 @@ pub struct Outline {
     pub(crate) has_workers: bool,
 }
 
+impl Outline {
+    /// As much of a scenario as was given. It may lack what a simulation needs.
+    pub fn scenario(&self) -> &Scenario {
+        &self.scenario
+    }
+}
+
 impl Draft {
     /// Reads a scenario file. Paths in it are relative to it.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, ScenarioError> {

@@ -29,7 +29,7 @@ pub fn json<'m>(metrics: impl IntoIterator<Item = (&'m str, &'m str)>) -> Value 
                 zero,
             ] },
             "share": { "anyOf": [
-                text(&format!("{AMOUNT}([Ee][-+]?[0-9]+)?\\s*%|0|0?\\.[0-9]+"), &["1%"]),
+                text(&format!("{AMOUNT}([Ee][-+]?[0-9]+)?\\s*(%|ppm)|0|0?\\.[0-9]+"), &["1%"]),
                 { "type": "number", "minimum": 0, "exclusiveMaximum": 1 },
             ] },
             "goal": {

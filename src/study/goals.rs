@@ -1,23 +1,12 @@
-//! `[goals]`: limits on metrics, and whether a result meets them.
+//! `[goals]`: whether a simulation, or a check alone, meets them.
 
+use super::check::Check;
+use super::check::risk::Risk;
 use super::estimate::Estimate;
+pub use super::goal::{Goal, ONE_IN_A_MILLION, metric_named, of};
 pub use super::standing::Standing;
 use super::summary::Summary;
-use crate::measure::{METRICS, Metric, Unit};
-use crate::scenario::{Scenario, ScenarioError, Side};
-use crate::text::nearest;
-use crate::units::{parse_duration, parse_rate, parse_share, seconds};
-
-/// A limit on a metric.
-#[derive(Clone, Copy, Debug)]
-pub struct Goal {
-    /// The metric.
-    pub metric: &'static Metric,
-    /// Whether the limit is a ceiling; else it is a floor.
-    pub at_most: bool,
-    /// In the metric's own unit.
-    pub limit: f64,
-}
+use crate::measure::metrics::{CHECK_FIGURES, GOOD_GIVEN_UP_SHARE};
 
 /// A goal, with the result that it was held against.
 #[derive(Clone, Copy, Debug)]
@@ -34,41 +23,29 @@ impl Goal {
     /// Holds a result against the goal.
     pub fn judge(self, summary: &Summary) -> Judgement {
         let estimate = summary.estimate(self.metric);
+        // What is worked out does not depend on how long, or how often, it was simulated.
+        if self.metric == GOOD_GIVEN_UP_SHARE || CHECK_FIGURES.contains(self.metric) {
+            return self.against(estimate);
+        }
         let standing = summary.standing(self.metric, self.at_most, self.limit);
         Judgement { goal: self, estimate, standing }
     }
-}
 
-/// The metric that a user named, or a message with a suggestion.
-pub fn metric_named(name: &str) -> Result<&'static Metric, String> {
-    Metric::find(name).ok_or_else(|| {
-        match nearest(name, METRICS.iter().map(|metric| metric.name)) {
-            Some(meant) => format!("unknown metric `{name}`; did you mean `{meant}`?"),
-            None => format!("unknown metric `{name}`; summary.csv lists them all"),
+    /// Holds closed forms against the goal; `None` if only a simulation can judge it.
+    pub fn judge_check(self, check: &Check) -> Option<Judgement> {
+        if self.metric == GOOD_GIVEN_UP_SHARE {
+            let judgement = self.against(Some(Risk::estimate(&check.risk)));
+            return (judgement.standing != Standing::Unproven).then_some(judgement);
         }
-    })
-}
+        let figure = check.figure(self.metric).map(Estimate::exact);
+        (figure.is_some() || CHECK_FIGURES.contains(self.metric)).then(|| self.against(figure))
+    }
 
-/// The scenario's goals, checked against the metrics.
-pub fn of(scenario: &Scenario) -> Result<Vec<Goal>, ScenarioError> {
-    let checked = scenario.goals.iter().map(|goal| {
-        let metric =
-            metric_named(&goal.metric).map_err(|cause| ScenarioError::at(&goal.origin, cause))?;
-        let limit = parse_limit(&goal.limit, metric.unit).map_err(|cause| {
-            ScenarioError::at(&goal.origin, format!("invalid goal for `{}`: {cause}", metric.name))
-        })?;
-        Ok(Goal { metric, at_most: goal.side == Side::AtMost, limit })
-    });
-    checked.collect()
-}
-
-fn parse_limit(text: &str, unit: Unit) -> Result<f64, String> {
-    match text.trim().parse::<f64>() {
-        Ok(share) if unit == Unit::Share && share > 1.0 => parse_share(text),
-        Ok(number) if number.is_finite() => Ok(number),
-        _ if unit.is_time() => parse_duration(text).map(seconds),
-        _ if unit == Unit::Share => parse_share(text),
-        _ if unit == Unit::PerHour => parse_rate(text).map(|rate| rate.per_second() * 3_600.0),
-        _ => Err(format!("it must be a plain number ({})", unit.name())),
+    fn against(self, estimate: Option<Estimate>) -> Judgement {
+        Judgement {
+            goal: self,
+            estimate,
+            standing: Standing::of(estimate, self.at_most, self.limit),
+        }
     }
 }

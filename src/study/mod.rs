@@ -6,6 +6,7 @@ mod control;
 mod error;
 mod estimate;
 mod evidence;
+mod goal;
 pub mod goals;
 pub(crate) mod outlook;
 mod replicate;

@@ -1,6 +1,7 @@
 //! The replications of one scenario, taken together.
 
 use super::check::Check;
+use super::check::risk::{self, Risk};
 use super::estimate::Estimate;
 use super::evidence::{Evidence, TooShort};
 use super::outlook;
@@ -14,6 +15,9 @@ pub struct Summary {
     pub outcomes: Vec<Outcome>,
     pub(super) pools: Pools,
     pub(super) evidence: Evidence,
+    pub(super) risk: Risk,
+    /// The value of each of [`CHECK_FIGURES`].
+    pub(super) figures: Vec<Option<f64>>,
 }
 
 /// The latencies of all the replications together: of every message, and then of each job type.
@@ -28,7 +32,9 @@ impl Summary {
     /// Takes the outcomes with each pace as it was measured.
     pub(super) fn new(mut outcomes: Vec<Outcome>, pools: Pools, check: &Check) -> Self {
         outlook::revise(check, &mut outcomes);
-        let summary = Self { outcomes, pools, evidence: Evidence::default() };
+        let risk = risk::with_queue(check, &mut outcomes);
+        let figures = CHECK_FIGURES.iter().map(|figure| check.figure(figure)).collect();
+        let summary = Self { outcomes, pools, evidence: Evidence::default(), risk, figures };
         Self { evidence: Evidence::of(check, summary.outcomes.len(), summary.pace()), ..summary }
     }
 
@@ -44,7 +50,16 @@ impl Summary {
     pub fn estimate(&self, metric: impl AsRef<str>) -> Option<Estimate> {
         let name = metric.as_ref();
         let metric = Metric::find(name).unwrap_or_else(|| panic!("no metric is named {name}"));
-        self.estimate_from(metric, 0, |outcome| metric.of(outcome))
+        match CHECK_FIGURES.iter().position(|figure| figure == metric) {
+            Some(index) => self.figures.get(index).copied()?.map(Estimate::exact),
+            None if metric == GOOD_GIVEN_UP_SHARE => Some(self.risk.estimate()),
+            None => self.estimate_from(metric, 0, |outcome| metric.of(outcome)),
+        }
+    }
+
+    /// The chance that a good message is given up: the worse of the queued and the unqueued figure.
+    pub fn risk(&self) -> &Risk {
+        &self.risk
     }
 
     /// The same for one job type, where there are several.

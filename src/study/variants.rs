@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::check::risk::Risk;
 use super::control::Control;
 use super::error::Error;
 use super::estimate::Estimate;
@@ -19,6 +20,8 @@ pub(super) const BATCH: usize = 64;
 pub struct Digest {
     /// The estimate of each of [`METRICS`].
     pub estimates: Vec<Option<Estimate>>,
+    /// The chance that a good message is given up.
+    pub risk: Risk,
     /// Whether the queue kept up.
     pub pace: Pace,
     /// Whether unfinished messages make the latency too low.
@@ -35,6 +38,7 @@ impl Digest {
         let pace = summary.pace();
         Self {
             estimates: METRICS.iter().map(|metric| summary.estimate(metric)).collect(),
+            risk: summary.risk().clone(),
             pace,
             latency_is_lower_bound: summary.latency_is_lower_bound() || !pace.keeps_up(),
             too_short: summary.too_short().to_vec(),

@@ -119,11 +119,12 @@ pub fn parse_rate(text: &str) -> Result<Rate, String> {
     }
 }
 
-/// Reads `"1%"`, or a bare fraction below 1, as a number from 0 to 1.
+/// Reads `"1%"`, `"1ppm"`, or a bare fraction below 1, as a number from 0 to 1.
 pub fn parse_share(text: &str) -> Result<f64, String> {
     let text = text.trim();
     let share = match text.strip_suffix('%') {
         Some(percent) => parse_amount(percent)? / 100.0,
+        None if text.ends_with("ppm") => parse_amount(&text[..text.len() - 3])? / 1e6,
         None => match parse_amount(text)? {
             1.0 => return Err("a bare 1 could mean \"1%\" or \"100%\"; write one of those".into()),
             bare if bare > 1.0 && bare <= 100.0 => {

@@ -64,6 +64,21 @@ pub fn show_share(share: f64) -> String {
     format!("{}%", show_number(share * 100.0))
 }
 
+/// Shows a chance: `1 in 4.2 million`, `12%` or `none`.
+pub fn show_odds(share: f64) -> String {
+    let count = format!("{:.1e}", 1.0 / share).parse().unwrap_or(f64::MAX);
+    let (unit, name) = match count {
+        _ if share <= 0.0 => return "none".into(),
+        _ if share < 1e-15 => return "under 1 in 1,000 trillion".into(),
+        ..=10.0 => return show_share(share),
+        ..1e6 => (1.0, ""),
+        ..1e9 => (1e6, " million"),
+        ..1e12 => (1e9, " billion"),
+        _ => (1e12, " trillion"),
+    };
+    format!("1 in {}{name}", show_number(count / unit))
+}
+
 /// Shows a rate per second in the shortest unit that holds at least one: `100/s`, `8.33/h`.
 pub fn show_rate(per_second: f64) -> String {
     let (length, name) = [(1.0, "s"), (60.0, "min"), (3_600.0, "h")]
@@ -92,5 +107,22 @@ mod tests {
         assert_eq!(show_seconds(0.163_066), "163 ms");
         assert_eq!(show_duration(7 * DAY), "7 days");
         assert_eq!(show_rate(200.0 / 86_400.0), "8.33/h");
+    }
+
+    #[test]
+    fn a_share_is_shown_as_odds() {
+        let shares = [0.0, 0.153, 0.0195, 1.071e-4, 1.002e-6, 2.37e-7, 3e-10, 1e-12, 1e-40];
+        let odds = [
+            "none",
+            "15.3%",
+            "1 in 51",
+            "1 in 9,300",
+            "1 in 1 million",
+            "1 in 4.2 million",
+            "1 in 3.3 billion",
+            "1 in 1 trillion",
+            "under 1 in 1,000 trillion",
+        ];
+        assert_eq!(shares.map(show_odds), odds);
     }
 }

@@ -91,6 +91,10 @@ impl<'s> Broker<'s> {
             && self.copies.count() == 0
     }
 
+    pub fn is_unresolved(&self, slot: Slot) -> bool {
+        self[slot].state.is_in_backlog()
+    }
+
     pub fn dlq_holds_a_lane(&self) -> bool {
         self.dlq.holds_a_lane()
     }

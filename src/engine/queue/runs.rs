@@ -4,7 +4,7 @@ use super::pool::{RunFailure, Stop, Success};
 use super::run_ends::REACH;
 use super::state::Queue;
 use crate::engine::context::Context;
-use crate::engine::event::{Cause, Event, Observer};
+use crate::engine::event::{Cause, Event, Observer, Odds};
 use crate::engine::faults::Run;
 use crate::engine::halt::Halt;
 use crate::engine::ids::{Slot, WorkerId};
@@ -76,6 +76,7 @@ impl Queue<'_> {
         }
         self.broker.backlog.mark_failing(cx, slot);
         let permanent = cx.faults.looks_permanent(run, cause);
+        self.weigh(cx, slot, run, permanent, length > self.timeout);
         let hangs =
             is_poison && !permanent && self.scenario.failures.poison_effect == PoisonEffect::Hang;
         let times_out = self.timeout != NEVER && (hangs || length > self.timeout);
@@ -114,6 +115,28 @@ impl Queue<'_> {
         let is_poison = failure.is_some_and(|failure| failure.cause == Cause::Poison);
         let cause = if is_poison { Cause::Poison } else { Cause::Deadline };
         (Some(RunFailure { cause, permanent: false, error: None, stop: Some(stop) }), left)
+    }
+
+    /// Tells the observer how likely a good message was to fail this run in the same way.
+    fn weigh(
+        &self,
+        cx: &mut Context<impl Observer>,
+        slot: Slot,
+        run: Run,
+        permanent: bool,
+        times_out: bool,
+    ) {
+        let odds = match cx.workload.transient_rate(run.message).filter(|_| !permanent) {
+            None => Odds { chance: 0.0, cause: Cause::Transient },
+            Some(_) if times_out => Odds {
+                chance: f64::from(!cx.faults.is_poisoned_by_deploy(run)),
+                cause: Cause::Timeout,
+            },
+            Some(transient) => cx.faults.odds(run, transient),
+        };
+        if self.broker.is_unresolved(slot) {
+            cx.observer.weigh(run.message, odds);
+        }
     }
 
     /// Ends the run that is due first.

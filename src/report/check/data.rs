@@ -2,10 +2,11 @@
 
 use serde_json::{Map, Value, json};
 
+use super::goals::Goals;
 use super::words::DAY_SECONDS;
 use super::{caveats, schedule};
 use crate::report::hazards::Finding;
-use crate::report::{File, describe, sheet};
+use crate::report::{File, describe, risk, sheet};
 use crate::study::check::Check;
 use crate::study::check::life::Span;
 use crate::study::check::load::{Load, Resource};
@@ -63,7 +64,11 @@ pub(super) fn figures(check: &Check) -> Vec<Figure> {
         if_known("given_up_per_day", "messages", |load| {
             Some(load.rate * DAY_SECONDS * load.cost.given_up)
         }),
-        if_known("good_given_up_share", "share", |load| load.good_given_up),
+        plain(
+            "good_given_up_share",
+            "share",
+            Some(check.risk.share).filter(|_| check.risk.left_out.is_empty()),
+        ),
         of_load("critical_poison_rate", "share", |load| Some(load.first_to_fill()?.1)),
     ]
 }
@@ -107,6 +112,7 @@ pub(super) fn json(
     check: &Check,
     figures: &[Figure],
     findings: &[Finding],
+    goals: &Goals,
     verdict: &[String],
 ) -> Value {
     let ending = match check.poison.typical.ending {
@@ -129,11 +135,13 @@ pub(super) fn json(
         ("title", json!(check.scenario().title)),
         ("verdict", json!(verdict)),
         ("hazards", json!(findings)),
+        ("goals", goals.json()),
         ("policy", json!(describe::policy(check.scenario()))),
         ("ending", json!(ending)),
     ];
     let closing = [
         ("deleted_on_arrival", json!(check.dlq_stay().is_some_and(|stay| stay.typical == 0.0))),
+        ("risk", risk::json(&check.risk)),
         ("keeps_up", json!(check.keeps_up())),
         ("bottleneck", json!(bottleneck.map(|demand| resource_name(demand.resource)))),
         ("loads", loads.into()),

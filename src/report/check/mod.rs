@@ -3,16 +3,20 @@
 mod caveats;
 mod charts;
 mod data;
+mod goals;
 mod schedule;
 mod words;
 
+use self::goals::Goals;
 use super::hazards::{Finding, findings};
 use super::{Block, Report, Section, describe};
 use crate::study::check::{Check, Severity};
 
 /// The verdict, schedule, hazards, charts and files of a check.
 pub fn of_check(check: &Check) -> Report {
-    let verdict = words::verdict(check);
+    let goals = Goals::of(check);
+    let verdict =
+        [goals.failures(), words::verdict(check), Vec::from_iter(goals.unjudged())].concat();
     let (findings, figures) = (findings(check), data::figures(check));
     // Sections hold no markup, so the backticks around keys go.
     let caveats = caveats::sentences(check).iter().map(|line| line.replace('`', "")).collect();
@@ -20,6 +24,7 @@ pub fn of_check(check: &Check) -> Report {
         title: check.scenario().title.clone(),
         sections: vec![
             Section::new("Hazards", Block::Lines(findings.iter().map(Finding::line).collect())),
+            Section::new("Goals", Block::Lines(goals.lines())),
             Section::new("Figures", Block::Facts(words::facts(check))),
             Section::new(schedule::heading(check), schedule::table(check)),
             Section::new("What this cannot tell", Block::Lines(caveats)),
@@ -31,8 +36,8 @@ pub fn of_check(check: &Check) -> Report {
         ],
         charts: charts::all(check),
         sheets: vec![data::sheet(&figures), schedule::sheet(check), data::hazards(&findings)],
-        json: data::json(check, &figures, &findings, &verdict),
-        passed: !check.fails_on(Severity::Error),
+        json: data::json(check, &figures, &findings, &goals, &verdict),
+        passed: !check.fails_on(Severity::Error) && goals.pass(),
         verdict,
     }
 }

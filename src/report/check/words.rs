@@ -1,7 +1,7 @@
 //! A check's verdict and figures in words.
 
 use crate::report::figures::{listed, show_bounded, show_finite_seconds as time};
-use crate::report::{hazards, names};
+use crate::report::{hazards, names, risk};
 use crate::scenario::BatchFailure;
 use crate::scenario::Exhausted;
 use crate::study::check::Check;
@@ -30,6 +30,9 @@ fn runs(span: Span) -> String {
 pub(super) fn verdict(check: &Check) -> Vec<String> {
     let hazards = hazards::counted(check.hazards.iter()).unwrap_or("No hazards found".into()) + ".";
     let mut sentences = vec![hazards, poison(check), outage(check)];
+    if check.risk.share > 0.0 || !check.risk.left_out.is_empty() {
+        sentences.push(format!("Good messages given up: {}", risk::explained(&check.risk)));
+    }
     let queue = &check.scenario().queue;
     sentences.extend((queue.batch > 1).then(|| match queue.batch_failure {
  BatchFailure::Bisect => "That is for a message alone in its batch: each halving adds a run, and its batch-mates' runs add time.".into(),
@@ -203,12 +206,7 @@ fn load_facts(check: &Check, load: &Load) -> [(&'static str, Option<String>); 5]
         600.0.. => format!("{} worker-seconds ({})", show_number(waste), show_seconds(waste)),
         _ => format!("{} worker-seconds", show_number(waste)),
     });
-    let good = per_day * (1.0 - load.poison_rate) * load.good_given_up.unwrap_or(0.0);
-    let given_up = format!(
-        "{}, of which {} good",
-        show_count(per_day * load.cost.given_up, "message"),
-        show_number(good)
-    );
+    let given_up = show_count(per_day * load.cost.given_up, "message") + " in quiet times";
     let critical = load.first_to_fill().map(|(resource, rate)| match rate {
         0.0 => {
             format!("any at all, which in the end fills {}", names::resource(resource, ordering))

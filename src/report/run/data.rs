@@ -98,6 +98,7 @@ pub(super) fn json(run: &Run, verdict: &[String]) -> Value {
         "metrics": metrics_json(METRICS.iter().map(|metric| (metric, summary.estimate(metric)))),
         "dead_lettered_good_by_cause": causes(|tally| &tally.good_dead_letters),
         "lost_good_by_cause": causes(|tally| &tally.good_losses),
+        "risk": crate::report::risk::json(summary.risk()),
         "jobs": jobs,
         "goals": run.goals.iter().map(goal_json).collect::<Vec<_>>(),
     })

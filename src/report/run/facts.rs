@@ -5,6 +5,7 @@ use super::verdict::{is_held, obstacles};
 use crate::measure::Pace;
 use crate::measure::metrics::*;
 use crate::report::figures::{show_estimate, show_total};
+use crate::report::risk;
 use crate::scenario::Ordering;
 use crate::study::Run;
 use crate::units::{show_count, show_number, show_seconds, show_share};
@@ -15,6 +16,7 @@ pub(super) fn of(run: &Run) -> Vec<(String, String)> {
         ("Head-of-line", blocking(run)),
         ("Delay added", delay(run)),
         ("DLQ growth", dlq(run)),
+        ("Good given up", good_given_up(run)),
         ("Latency", latency(run)),
         ("Order", order(run)),
         ("Messages", Some(messages(run))),
@@ -110,6 +112,12 @@ fn dlq(run: &Run) -> Option<String> {
         show_estimate(run.summary.estimate(DEAD_LETTERED_GOOD)?, Unit::Messages),
         show_number(mean(run, DLQ_DEPTH))
     ))
+}
+
+/// The long-run chance, where anything can give a good message up.
+fn good_given_up(run: &Run) -> Option<String> {
+    let it = run.summary.risk();
+    (it.most > 0.0).then(|| risk::explained(it).trim_end_matches('.').replace('`', ""))
 }
 
 fn latency(run: &Run) -> Option<String> {

@@ -24,6 +24,13 @@ impl Scenario {
         }
     }
 
+    /// Whether poison that is not recognized is handled just as a good message whose runs all fail.
+    pub(crate) fn poison_fails_as_good_would(&self) -> bool {
+        let mut kinds = self.failures.errors.kinds.iter();
+        self.failures.poison_effect == PoisonEffect::Error
+            && kinds.all(|kind| !kind.has_own_policy() && kind.takes.is_none())
+    }
+
     /// The most attempts that a poison message gets, by count alone. `None` is unlimited.
     pub(crate) fn poison_cap(&self) -> Option<u32> {
         self.retry.attempt_cap(self.poison_failure())

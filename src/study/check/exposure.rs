@@ -171,6 +171,27 @@ impl Exposure<'_> {
         has_other_waits || longest > retry.copy_after
     }
 
+    /// The share of messages that fail at times when others succeed.
+    pub fn failing_apart(&self) -> f64 {
+        let failures = &self.scenario.failures;
+        let together = failures.random_outages.as_ref().map_or(0.0, |it| it.share_of_time());
+        let is_partial = failures.outages.iter().any(|it| it.fail_rate < 1.0 || it.job.is_some());
+        let apart = self.with_failed_run() - together;
+        f64::from(is_partial || !failures.deploys.is_empty())
+            + if apart > NEGLIGIBLE * NEGLIGIBLE { apart } else { 0.0 }
+    }
+
+    /// Whether messages can come much faster than the mean rate, or be released together.
+    pub fn has_rush(&self) -> bool {
+        let Scenario { traffic, failures, dlq, .. } = self.scenario;
+        let has_outage = !failures.outages.is_empty() || failures.random_outages.is_some();
+        traffic.rate.is_none()
+            || traffic.backlog > 0
+            || !traffic.bursts.is_empty()
+            || has_outage
+            || !dlq.replays.is_empty()
+    }
+
     /// The share of messages with an attempt that fails.
     pub fn failing(&self) -> f64 {
         self.with_failed_run() + self.outlasting_lease()

@@ -4,17 +4,22 @@ use super::caveats::Caveat;
 use super::cost::{Cost, Costs};
 use super::exposure::NEGLIGIBLE;
 use super::hazards::Hazard;
-use super::life::{Life, Span};
+use super::life::{Life, Planner, Span};
 use super::load::Load;
 use super::long_run::{LongRun, Outlook};
 use super::omissions::{Effect, Form, Omission};
+use super::risk::{Risk, Unqueued};
 use super::schedule::Ending;
+use crate::measure::Metric;
 use crate::scenario::{DlqClock, Exhausted, Job, Outline, Scenario};
 use crate::units::{Nanos, seconds};
 
 /// What [`check`](super::check) found. [`of_check`](crate::report::of_check) reports it.
 #[derive(Clone, Debug)]
 pub struct Check {
+    /// The chance that a good message is given up, if none ever waits behind another.
+    pub risk: Risk,
+    pub(super) unqueued: Unqueued,
     /// What will go wrong.
     pub(crate) hazards: Vec<Hazard>,
     /// What the figures leave out or cannot know.
@@ -54,6 +59,44 @@ impl Check {
     pub fn keeps_up(&self) -> Option<bool> {
         let outlook = self.long_run?.outlook;
         (outlook != Outlook::Unknown).then_some(outlook == Outlook::KeepsUp)
+    }
+
+    /// What one outage of this length gives up, as a share of the good messages that arrive in it.
+    /// The scenario's own outages are left out.
+    pub fn share_given_up_in_outage(&self, length: Nanos) -> f64 {
+        let planner = Planner::new(self.scenario(), self.outline.has_workers);
+        Unqueued::in_one_outage(&planner, &self.kinds, length)
+    }
+
+    /// The value that a goal on this metric is held against, if closed forms give one. Where jitter
+    /// moves it, it is the least favourable. [`f64::MAX`] stands for what has no bound.
+    pub(crate) fn figure(&self, metric: &Metric) -> Option<f64> {
+        const DAY: f64 = 86_400.0;
+        let load = self.load.as_ref();
+        let counted = load.filter(|_| !self.has_uncounted_failures());
+        let poison_is_exact = self.is_exact(Form::Costs) && self.scenario().has_poison();
+        let figure = match metric.name {
+            "seconds_to_give_up" => self.poison_end.most,
+            "outage_survived_seconds" => self.outage_survived.map_or(0.0, |span| span.least),
+            "dlq_stay_seconds" if !self.reaches_dlq() => return None,
+            "dlq_stay_seconds" => self.dlq_stay().map_or(f64::INFINITY, |span| span.least),
+            "load" => load?.bottleneck()?.load,
+            "workers_occupied" => load?.rate * load?.cost.worker_time(),
+            "workers_asleep" => load?.rate * load?.cost.asleep,
+            "wasted_worker_seconds_per_day" => DAY * counted?.rate * counted?.cost.wasted(),
+            "given_up_per_day" => DAY * counted?.rate * counted?.cost.given_up,
+            "critical_poison_rate" => match load?.first_to_fill() {
+                Some((_, rate)) => rate,
+                None => f64::from(load?.bottleneck()?.load < 1.0),
+            },
+            "keeps_up" if !self.has_passing_event() && !self.scenario().traffic.is_finite() => {
+                f64::from(self.keeps_up()?)
+            }
+            "runs_per_poison" if poison_is_exact => self.runs_per_poison.typical,
+            "worker_seconds_per_poison" if poison_is_exact => self.poison_cost?.worker_time(),
+            _ => return None,
+        };
+        Some(figure.min(f64::MAX))
     }
 
     /// The keys of the mechanisms that can move the load in the long run. With none it is exact.

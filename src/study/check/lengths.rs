@@ -23,6 +23,22 @@ impl Service {
         }
     }
 
+    /// The length that `share` of them do not exceed.
+    pub(crate) fn quantile(&self, share: f64) -> f64 {
+        match *self {
+            Self::Fixed(length) => length as f64,
+            Self::Exponential { mean } => -mean * (-share).ln_1p(),
+            Self::LogNormal { median, sigma } => {
+                median * (sigma * Normal::standard().inverse_cdf(share)).exp()
+            }
+            Self::Uniform { min, max } => min as f64 + share * (max - min) as f64,
+            Self::Samples(ref samples) => {
+                let index = ((share * samples.len() as f64) as usize).min(samples.len() - 1);
+                *samples.to_vec().select_nth_unstable(index).1 as f64
+            }
+        }
+    }
+
     /// The mean length when every run is stopped at `limit`.
     pub(crate) fn mean_up_to(&self, limit: f64) -> f64 {
         let over = self.share_over(limit);

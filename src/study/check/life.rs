@@ -1,6 +1,6 @@
 //! A failing message's schedule under every draw of its jitter, and the ranges that follow.
 
-use super::schedule::{Ending, Limits, Manner, Rules, Schedule};
+use super::schedule::{Drawn, Ending, Limits, Manner, Rules, Schedule};
 use super::waits::{Draw, Waits};
 use crate::scenario::{Ordering, PoisonEffect, Scenario};
 use crate::units::{NEVER, Nanos, seconds};
@@ -100,8 +100,8 @@ impl<'s> Planner<'s> {
 
     fn rules(&self, manner: Manner, draw: Draw) -> Rules<'_> {
         let (scenario, waits) = (self.scenario, &self.waits[draw as usize]);
-        let mut rules =
-            Rules { scenario, waits, takers: self.takers, manner, limits: Limits::of(scenario) };
+        let (drawn, limits) = (Drawn::default(), Limits::of(scenario));
+        let mut rules = Rules { scenario, waits, drawn, takers: self.takers, manner, limits };
         if rules.ends_in_crashes() {
             rules.limits.cap = scenario.poison_cap().map_or(NEVER, u64::from);
         }
@@ -110,6 +110,10 @@ impl<'s> Planner<'s> {
 
     pub fn typical(&self, manner: Manner) -> Schedule {
         self.rules(manner, Draw::Mean).schedule()
+    }
+
+    pub(super) fn drawn(&self, manner: Manner, drawn: Drawn) -> Schedule {
+        Rules { drawn, ..self.rules(manner, Draw::Mean) }.schedule()
     }
 
     pub fn life(&self, manner: Manner) -> Life {

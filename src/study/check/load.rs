@@ -48,8 +48,6 @@ pub(crate) struct Load {
     pub workers: Option<u32>,
     /// The mean over all messages.
     pub cost: Cost,
-    /// The chance that a good message is given up; `None` if no message is good.
-    pub good_given_up: Option<f64>,
     /// Heaviest first. Those that depend on the number of workers need it.
     pub demands: Vec<Demand>,
 }
@@ -88,9 +86,7 @@ impl Load {
             supplies(scenario, rate, workers).into_iter().map(demand).collect();
         demands.sort_by(|a, b| b.load.total_cmp(&a.load));
         let poison_rate = mix::poison_rate(kinds);
-        let good = blend(mix::good_parts(kinds), |costs| costs.good);
-        let good_given_up = (poison_rate < 1.0).then_some(good.given_up);
-        Some(Self { rate, poison_rate, workers, cost, good_given_up, demands })
+        Some(Self { rate, poison_rate, workers, cost, demands })
     }
 
     /// The heaviest demand, if all of them are known.

@@ -12,6 +12,7 @@ pub(crate) mod load;
 pub(crate) mod long_run;
 pub(crate) mod mix;
 pub(crate) mod omissions;
+pub mod risk;
 pub(crate) mod schedule;
 mod waits;
 
@@ -24,6 +25,7 @@ pub use hazards::Severity;
 use life::Planner;
 use load::Load;
 use long_run::LongRun;
+use risk::{Coverage, Unqueued};
 
 /// Judges a policy at once, from as much of a scenario as is given.
 pub fn check(outline: &Outline) -> Check {
@@ -60,8 +62,13 @@ pub fn check(outline: &Outline) -> Check {
         lives: [&poison, &failing],
     };
     let omissions = omissions::of(&exposure);
+    let long_run = last_load.map(|load| LongRun::of(load, &omissions, &exposure));
+    let unqueued = Unqueued::of(&planner, &kinds);
+    let coverage = Coverage::of(&exposure, &omissions, last_load.zip(long_run));
     let mut check = Check {
-        long_run: last_load.map(|load| LongRun::of(load, &omissions, &exposure)),
+        long_run,
+        risk: unqueued.risk(&planner, &kinds, coverage),
+        unqueued,
         omissions,
         hazards: Vec::new(),
         caveats: Vec::new(),

@@ -21,9 +21,13 @@ pub(crate) enum Form {
     RetryLatency,
     /// That a good message fails only by its own transient rate or length of run.
     OwnFailures,
+    /// That no more good messages are given up than if each were alone in the queue.
+    Risk,
 }
 
-const ALL: &[Form] = &[Form::Costs, Form::BaselineLatency, Form::RetryLatency, Form::OwnFailures];
+const ALL: &[Form] =
+    &[Form::Costs, Form::BaselineLatency, Form::RetryLatency, Form::OwnFailures, Form::Risk];
+const RISK: &[Form] = &[Form::Risk];
 const FIGURES: &[Form] = &[Form::Costs, Form::BaselineLatency, Form::RetryLatency];
 const LATENCY: &[Form] = &[Form::BaselineLatency, Form::RetryLatency];
 const FAILURES: &[Form] = &[Form::Costs, Form::RetryLatency];
@@ -58,6 +62,9 @@ const MAY_STALL: Effect = Idles(f64::INFINITY);
 const UNBOUNDED: Effect = Disturbs(f64::INFINITY);
 /// A limit on age that is this many times the time in question is met only in a long line.
 const FAR: f64 = 100.0;
+
+/// While fewer runs than this outlast their lease, their copies leave the other messages alone.
+const FEW_COPIES: f64 = 1e-3;
 
 /// A mechanism that a scenario has, and that some closed form leaves out.
 #[derive(Clone, Copy, Debug)]
@@ -134,6 +141,11 @@ fn of_queue(queue: &Queue, exposure: &Exposure) -> Vec<Row> {
         // The batch, its half, its quarter and so on add up to two batches.
         BatchFailure::Bisect => 2.0,
     };
+    let charges_mates = match batch_failure {
+        BatchFailure::One => exposure.keeps_order(),
+        BatchFailure::Rest | BatchFailure::All => true,
+        BatchFailure::Bisect | BatchFailure::Culprit => false,
+    };
     // A message waits for a worker if it is handed back or prefetched, or if it loses its own.
     let lines_up = (exposure.scenario.retry.wait != Wait::Worker && failing > NEGLIGIBLE) || in_hand > 1.0;
     let (loses_worker, shares) = (exposure.crashing() + outlasting > NEGLIGIBLE, exposure.lanes_share_workers());
@@ -148,6 +160,8 @@ fn of_queue(queue: &Queue, exposure: &Exposure) -> Vec<Row> {
         ("queue.prefetch", *prefetch > 1, LATENCY, Nothing),
         ("queue.batch", *batch > 1, FIGURES, Disturbs(charged_per_failure * failing)),
         ("queue.lease", !leases.is_empty() && (queue.lease_limit(1).is_some() || outlasting > NEGLIGIBLE), FAILURES, Disturbs(outlasting)),
+        ("queue.batch", *batch > 1 && charges_mates && exposure.failing_apart() > 0.0, RISK, Nothing),
+        ("queue.lease", outlasting > if in_hand > 1.0 { NEGLIGIBLE } else { FEW_COPIES }, RISK, Nothing),
         ("queue.timeout", timeout.is_some(), LATENCY, Nothing),
         ("queue.retention", retention.is_some(), FIGURES, when(retention.is_some_and(|age| seconds(age) < FAR * turn), MAY_STALL)),
         ("[[scale]]", any_starts(exposure, scales.iter().map(|it| it.at)), LATENCY, Passes),
@@ -202,16 +216,20 @@ fn of_failures(failures: &Failures, exposure: &Exposure) -> Vec<Row> {
     let is_special = |kind: &ErrorKind| kind.has_own_policy() || kind.takes.is_some();
     let recurring = |&(kind, index): &(&ErrorKind, u8)| kind.rate > 0.0 || [of_poison, of_random_outages, of_dependency].contains(&&Some(index));
     let special_recurs = kinds.iter().zip(0..).filter(recurring).any(|(kind, _)| is_special(kind));
-    let neighbours = (exposure.in_hand() - 1.0) * exposure.crashing();
+    let in_hand = exposure.in_hand();
+    let neighbours = (in_hand - 1.0) * exposure.crashing();
+    let deploys_crash = !deploys.is_empty() && *poison_effect == PoisonEffect::Crash;
     vec![
         ("[[outage]]", any_starts(exposure, outage_times), GOOD_FAILURES, Passes),
         ("[[deploy]]", any_starts(exposure, deploy_times), FAILURES, Passes),
         ("failures.outages", random_outages.is_some(), GOOD_FAILURES, outage),
         ("failures.not_ready", not_ready.is_some(), GOOD_FAILURES, Fails(unready)),
         ("dependency", dependency.is_some(), GOOD_FAILURES, when(overloads, Fails(1.0))),
-        ("dependency.quota", quota.is_some(), GOOD_FAILURES, Fails(1.0)),
+        ("dependency.quota", quota.is_some(), ALL, Fails(1.0)),
         ("[[error]]", by_chance > 0.0, ALL, Fails(by_chance)),
         ("[[error]]", kinds.iter().any(is_special), ALL, if special_recurs { UNBOUNDED } else { Passes }),
+        ("dependency", overloads || (dependency.is_some() && exposure.has_rush()), RISK, Nothing),
+        ("failures.poison_effect", neighbours > 0.0 || (in_hand > 1.0 && deploys_crash), RISK, Nothing),
         ("failures.misjudged", *misjudged > 0.0, RETRY_LATENCY, when(random_outages.is_some() || overloads, Sheds)),
         ("failures.poison_effect", *poison_effect != PoisonEffect::Error, RETRY_LATENCY, Nothing),
         ("failures.poison_effect", neighbours > 0.0, FAILURES, Disturbs(neighbours)),
@@ -261,6 +279,7 @@ fn of_policy(retry: &Retry, dlq: &Dlq, exposure: &Exposure) -> Vec<Row> {
         ("retry.budget", budget.is_some(), FAILURES, when(starves && fails, MAY_STALL)),
         ("retry.breaker", breaker.is_some(), FAILURES, when(fails, MAY_STALL)),
         ("dlq.lane", behind_dead_letter != Nothing, FAILURES, behind_dead_letter),
+        ("dlq.lane", behind_dead_letter == UNBOUNDED, RISK, Nothing),
         ("[[replay]]", any_starts(exposure, replays.iter().map(|it| it.at)), FAILURES, Passes),
     ]
 }

@@ -90,6 +90,8 @@ pub(crate) struct Attempt {
     /// When the message may be tried again, or is given up.
     pub until: Nanos,
     pub asleep: Nanos,
+    /// When its lease ends, unless that is renewed.
+    pub lease_end: Nanos,
     /// Its lease ends while the worker still runs it or sleeps on it.
     pub loses_lease: bool,
     /// The same worker makes the next attempt, under the same lease.
@@ -127,11 +129,19 @@ impl Schedule {
     }
 }
 
+/// The wait after each of the first attempts, and the length of its runs, where they were drawn.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Drawn<'d> {
+    pub waits: &'d [Nanos],
+    pub runs: &'d [Nanos],
+}
+
 /// What stays the same through a message's life.
 #[derive(Clone, Copy)]
 pub(super) struct Rules<'s> {
     pub scenario: &'s Scenario,
     pub waits: &'s Waits<'s>,
+    pub drawn: Drawn<'s>,
     /// How many workers may take the message.
     pub takers: u64,
     pub manner: Manner,
@@ -154,6 +164,10 @@ struct Cycle {
     attempts: u64,
     length: Nanos,
     asleep: f64,
+}
+
+fn nth(drawn: &[Nanos], number: u64) -> Option<Nanos> {
+    drawn.get(usize::try_from(number - 1).ok()?).copied()
 }
 
 impl Rules<'_> {
@@ -186,10 +200,12 @@ impl Rules<'_> {
             self.leap(&mut position);
             let lease_end = (position.kept_until)
                 .unwrap_or_else(|| position.now.saturating_add(self.fixed_lease(position.number)));
-            let attempt = self.attempt(position.number, position.now, lease_end);
+            let run = nth(self.drawn.runs, position.number).unwrap_or(self.manner.run);
+            let own = Self { manner: Manner { run, ..self.manner }, ..*self };
+            let attempt = own.attempt(position.number, position.now, lease_end);
             listed.truncate(FOLLOWED as usize);
             listed.push(attempt);
-            last_chance = self.last_run_in_time(&attempt).max(last_chance);
+            last_chance = own.last_run_in_time(&attempt).max(last_chance);
             self.pass(&mut position, &attempt, lease_end);
             longest_gap = longest_gap.max(position.now - attempt.start);
             if let Some(end) = self.end_after(&attempt, position.now) {
@@ -253,7 +269,8 @@ impl Rules<'_> {
 
     fn attempt(&self, number: u64, start: Nanos, lease_end: Nanos) -> Attempt {
         let (retry, length) = (&self.scenario.retry, self.attempt_length());
-        let (end, backoff) = (start.saturating_add(length), self.waits.after(self.counted(number)));
+        let (end, counted) = (start.saturating_add(length), self.counted(number));
+        let backoff = nth(self.drawn.waits, counted).unwrap_or_else(|| self.waits.after(counted));
         let fail = |failure, history: History, age| {
             retry.after_failure(failure, History { age, ..history }, self.limits.caps(), || backoff)
         };
@@ -264,6 +281,7 @@ impl Rules<'_> {
             failed_at,
             until: failed_at.saturating_add(step.wait),
             asleep: 0,
+            lease_end,
             loses_lease: false,
             is_rerun_next: false,
             ending: step.give_up.map(|reason| match reason {

@@ -196,7 +196,7 @@ fn assumed_goals(given: &[Goal], minimize: &Metric) -> Vec<Goal> {
         _ if named.any(|metric| [LOST, LOST_GOOD].contains(&metric)) => &[],
         _ => &[LOST_GOOD],
     };
-    metrics.iter().map(|metric| Goal { metric, at_most: true, limit: 0.0 }).collect()
+    metrics.iter().map(|metric| Goal::at_most(metric, 0.0)).collect()
 }
 
 fn candidate(search: &Search, variant: usize) -> Candidate {

@@ -104,16 +104,18 @@ fn values_follow_from_the_figures() {
     let workers = first("orders", &["failures={}", "queue.workers=8"], "overload");
     assert_eq!(workers, json!({ "queue.workers": 13 }));
     // Waits of 1, 2, 4, 8, 16 and 32 s are the first to pass 60 s, and take 7 attempts.
-    let cap =
-        first("orders", &["outage={ at = '1min', lasts = '60s' }"], "outage-outlasts-retries");
+    let outage = "outage={ at = '1min', lasts = '60s' }";
+    let (alone, with_errors) = ([outage, "failures={}"], [outage]);
+    let cap = first("orders", &alone, "outage-outlasts-retries");
     assert_eq!(cap, json!({ "retry.max_attempts": 7 }));
-    // Full jitter halves the waits, and 4 x 60 s is wanted: (2^9 - 1) / 2 is the first to pass it.
-    let jittered = &[
-        "outage={ at = '1min', lasts = '60s' }",
-        "retry.backoff={ kind = 'exponential', base = '1s', jitter = 'full' }",
-    ];
-    let cap = first("orders", jittered, "outage-outlasts-retries");
+    // 28 s of the hour's messages spend 6 attempts in it. 28 / 3,600 x 0.05^3 is 1 in a million,
+    // and those that spend fewer take it over.
+    let cap = first("orders", &with_errors, "outage-outlasts-retries");
     assert_eq!(cap, json!({ "retry.max_attempts": 10 }));
+    // By the volume of a simplex, full jitter gives up 7 in a million at 10, and 0.1 at 11.
+    let jittered = [outage, "failures={}", "retry.backoff.jitter=full"];
+    let cap = first("orders", &jittered, "outage-outlasts-retries");
+    assert_eq!(cap, json!({ "retry.max_attempts": 11 }));
     // 0.11^6 is 1.8 in a million, and 0.11^7 is 0.2.
     let unlucky = &["failures.transient_rate=11%", "retry.max_attempts=2"];
     assert_eq!(

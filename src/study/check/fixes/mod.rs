@@ -6,11 +6,10 @@ mod fix;
 mod proposals;
 mod values;
 
-use super::hazards::{Hazard, LongOutages};
+use super::hazards::Hazard;
 use super::load::Load;
 use super::{Check, check};
 use crate::scenario::Draft;
-use crate::units::seconds;
 pub(crate) use easing::{Strain, easing};
 pub(crate) use fix::{Advice, Change, Fix, Remedy};
 use proposals::Proposal;
@@ -18,9 +17,6 @@ use values::Edits;
 
 /// A fix for an overload that leaves this load or more is used only for want of a better one.
 const TIGHT_LOAD: f64 = 0.9;
-/// Jittered retries that outlast an outage only on average fail half of the messages that it meets
-/// first. With full jitter and doubling waits, this many times as long fails about 1% of them.
-const JITTER_MARGIN: f64 = 4.0;
 
 /// The fixes, best first. Never empty. It checks up to a hundred variants of the scenario.
 pub(crate) fn of(check: &Check, hazard: &Hazard) -> Vec<Fix> {
@@ -69,18 +65,9 @@ impl Trial<'_> {
         let is_easy = |load: &Option<Load>| {
             load.iter().flat_map(|load| &load.demands).all(|demand| demand.load < TIGHT_LOAD)
         };
-        let outlasts = |time| {
-            let time = seconds(time);
-            (after.outage_survived)
-                .is_none_or(|it| it.least >= time || it.typical >= JITTER_MARGIN * time)
-        };
         match *self.hazard {
             Hazard::Overload { .. } => is_easy(&after.load),
             Hazard::OverloadAfterDeploy { .. } => is_easy(&after.load_after_deploys),
-            Hazard::OutageOutlastsRetries { outages: LongOutages::Scripted(lasts), .. } => {
-                outlasts(lasts)
-            }
-            Hazard::GivenUpBeforeReady { late, .. } => outlasts(late.until_age),
             // A dead letter should stay as long as its retries took, or until someone can look.
             Hazard::ExpireOnArrival { .. } => {
                 let enough = after.poison.end.most.min(proposals::TIME_TO_RESPOND);

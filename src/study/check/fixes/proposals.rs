@@ -99,7 +99,15 @@ pub(super) fn changes(check: &Check, hazard: &Hazard) -> Vec<Proposal> {
             let key = if grows { "retry.backoff.max" } else { "retry.backoff.base" };
             vec![twice(setting, away), each(ShorterWaits, key, shorter)]
         }
-        GoodMessagesGivenUp { by_misjudging: true, .. } => Vec::new(),
+        GoodMessagesGivenUp { by_misjudging: true, .. }
+        | OutageOutlastsRetries { by_misjudging: true, .. } => Vec::new(),
+        OutageOutlastsRetention { retention, .. } => {
+            vec![at_least(KeepLonger, "queue.retention", retention + 1)]
+        }
+        BudgetDeadlock { .. } => {
+            let rates = ["1/s", "10/s", "100/s"].map(|rate| Toml(format!("\"{rate}\"")));
+            vec![each(RefillBudget, "retry.budget.min_rate", rates), broker_waits()]
+        }
         GoodMessagesGivenUp { share, .. } if check.failing.typical.ending == Ending::Cap => {
             // Each attempt cuts the share by the same factor.
             let cap = retry.max_attempts.unwrap_or(1);
@@ -170,7 +178,10 @@ pub(super) fn advice(check: &Check, hazard: &Hazard, fall_short: bool) -> Vec<Ad
         | SleepOutlastsPoll { .. }
         | TimeoutShorterThanWork { .. }
         | TimeoutShorterThanBatch { .. } => Advice::FasterHandler,
-        GoodMessagesGivenUp { by_misjudging: true, .. } => Advice::MisjudgeLess,
+        GoodMessagesGivenUp { by_misjudging: true, .. }
+        | OutageOutlastsRetries { by_misjudging: true, .. } => Advice::MisjudgeLess,
+        OutageOutlastsRetention { .. } => Advice::Resend,
+        BudgetDeadlock { .. } => Advice::WaitInHandler,
         GoodMessagesGivenUp { .. } | OutageOutlastsRetries { .. } | GivenUpBeforeReady { .. } => {
             Advice::WaitInHandler
         }
@@ -239,10 +250,17 @@ fn retry_longer(check: &Check) -> Vec<Proposal> {
             };
             vec![Proposal(RetryLonger, waits.iter().flat_map(with).collect())]
         }
-        _ => vec![
-            each(RetryLonger, CAP, higher),
-            beyond(LongerWaits, "retry.backoff.base", first_wait),
-        ],
+        _ => {
+            // Equal waits can take thousands of attempts to outlast what doubling ones do in a few.
+            let first = first_wait
+                .filter(|&it| it == retry.backoff.nominal(2) && check.failing.runs.most > 2.0);
+            let doubled = |cap| Some(vec![(CAP, cap), ("retry.backoff", doubling(first?, ""))]);
+            vec![
+                each(RetryLonger, CAP, higher.clone()),
+                beyond(LongerWaits, "retry.backoff.base", first_wait),
+                Proposal(GrowingWaits, higher.filter_map(doubled).collect()),
+            ]
+        }
     }
 }
 

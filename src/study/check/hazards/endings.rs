@@ -1,14 +1,11 @@
 //! Retries that end too late, too soon, or with the message lost.
 
-use super::hazard::{Hazard, LongOutages};
+use super::hazard::Hazard;
 use super::leases;
 use crate::scenario::{Exhausted, Ordering, Scenario};
 use crate::study::check::Check;
 use crate::study::check::schedule::Ending;
-use crate::units::seconds;
 
-/// An outage matters if it is at least this likely to use up the attempts of a message it meets.
-const LIKELY: f64 = 0.05;
 /// The share of good messages that may be given up in quiet times.
 const RARELY_GIVEN_UP: f64 = 0.01;
 
@@ -57,14 +54,6 @@ pub(super) fn retention_before_cap(check: &Check) -> Option<Hazard> {
     Some(Hazard::RetentionBeforeCap { retention, attempts, by_jitter })
 }
 
-/// The outage survived, in seconds, unless a budget or a breaker may stretch the schedule past it.
-fn last_chance(check: &Check) -> Option<f64> {
-    let retry = &check.scenario().retry;
-    let survived =
-        check.outage_survived.filter(|_| retry.budget.is_none() && retry.breaker.is_none());
-    survived.map(|survived| survived.typical).filter(|survived| survived.is_finite())
-}
-
 pub(super) fn bad_luck(check: &Check) -> Option<Hazard> {
     let share = check.good_given_up.filter(|&share| share >= RARELY_GIVEN_UP)?;
     // A timeout that fails good runs has a hazard of its own, which is the one to mend.
@@ -74,23 +63,4 @@ pub(super) fn bad_luck(check: &Check) -> Option<Hazard> {
     let errs: f64 = check.kinds.iter().map(|kind| kind.share * kind.transient_rate).sum();
     let by_misjudging = errs * check.scenario().failures.misjudged >= share / 2.0;
     Some(Hazard::GoodMessagesGivenUp { share, by_misjudging })
-}
-
-pub(super) fn outage(check: &Check) -> Option<Hazard> {
-    let (failures, survived) = (&check.scenario().failures, last_chance(check)?);
-    let longest = (failures.outages.iter())
-        .filter(|outage| outage.fail_rate.powf(check.failing.runs.typical) >= LIKELY)
-        .map(|outage| outage.lasts)
-        .max()
-        .filter(|&lasts| seconds(lasts) > survived);
-    let longer = failures.random_outages.as_ref().map(|it| it.lasts.share_over(survived * 1e9));
-    let random = longer.filter(|&share| share >= LIKELY).map(LongOutages::Random);
-    let outages = longest.map(LongOutages::Scripted).or(random)?;
-    Some(Hazard::OutageOutlastsRetries { survived, outages })
-}
-
-pub(super) fn not_ready(check: &Check) -> Option<Hazard> {
-    let (late, survived) = (check.scenario().failures.not_ready?, last_chance(check)?);
-    (late.share > 0.0 && seconds(late.until_age) > survived)
-        .then_some(Hazard::GivenUpBeforeReady { survived, late })
 }

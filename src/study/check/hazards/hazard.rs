@@ -29,8 +29,12 @@ pub(crate) enum Hazard {
     SleepOutlastsPoll { setting: &'static str, interval: Nanos, away: Nanos },
     /// `by_misjudging`: half or more are ended by an error that is taken for permanent.
     GoodMessagesGivenUp { share: f64, by_misjudging: bool },
-    OutageOutlastsRetries { survived: f64, outages: LongOutages },
-    GivenUpBeforeReady { survived: f64, late: NotReady },
+    /// `share` of all good messages are given up because of outages.
+    OutageOutlastsRetries { survived: f64, outages: LongOutages, share: f64, by_misjudging: bool },
+    OutageOutlastsRetention { retention: Nanos, share: f64 },
+    GivenUpBeforeReady { survived: f64, late: NotReady, share: f64 },
+    /// `full` names what retries fill, such as "every worker".
+    BudgetDeadlock { full: &'static str, by_outage: bool },
     BatchMatesGivenUp { returns: BatchFailure, mates: u32 },
     CrashChargesNeighbours { neighbours: u32 },
     RetryStorm { rate: f64, capacity: f64 },
@@ -49,12 +53,12 @@ pub(crate) enum Work {
     FailingAttempt(Nanos),
 }
 
-/// The outages that a good message does not survive.
+/// The outages that give good messages up.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum LongOutages {
     /// The longest `[[outage]]`.
     Scripted(Nanos),
-    /// This share of the random ones.
+    /// The random ones, of which this share outlasts the mean schedule.
     Random(f64),
 }
 
@@ -81,6 +85,8 @@ impl Hazard {
             Self::SleepOutlastsPoll { .. } => "sleep-outlasts-poll-interval",
             Self::GoodMessagesGivenUp { .. } => "good-messages-given-up",
             Self::OutageOutlastsRetries { .. } => "outage-outlasts-retries",
+            Self::OutageOutlastsRetention { .. } => "outage-outlasts-retention",
+            Self::BudgetDeadlock { .. } => "budget-deadlock",
             Self::GivenUpBeforeReady { .. } => "given-up-before-ready",
             Self::BatchMatesGivenUp { .. } => "batch-mates-given-up",
             Self::CrashChargesNeighbours { .. } => "crash-charges-neighbours",

@@ -5,6 +5,7 @@ mod endings;
 mod hazard;
 mod leases;
 mod neighbours;
+mod outages;
 mod severity;
 
 use super::Check;
@@ -20,6 +21,7 @@ pub(super) fn of(check: &Check) -> Vec<Hazard> {
         endings::retention_before_cap,
         neighbours::lost_in_crash,
         neighbours::lane_never_released,
+        outages::budget_deadlock,
         capacity::overload,
         capacity::deploy,
         leases::work,
@@ -29,8 +31,9 @@ pub(super) fn of(check: &Check) -> Vec<Hazard> {
         leases::batch_timeout,
         leases::poll_interval,
         endings::bad_luck,
-        endings::outage,
-        endings::not_ready,
+        outages::outlasts_retries,
+        outages::outlasts_retention,
+        outages::not_ready,
         neighbours::batch_mates,
         neighbours::crash,
         capacity::storm,

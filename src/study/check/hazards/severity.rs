@@ -24,6 +24,7 @@ impl Hazard {
             | Self::TimeoutShorterThanBatch { .. }
             | Self::GoodMessagesGivenUp { .. }
             | Self::OutageOutlastsRetries { .. }
+            | Self::OutageOutlastsRetention { .. }
             | Self::GivenUpBeforeReady { .. }
             | Self::BatchMatesGivenUp { .. }
             | Self::CrashChargesNeighbours { .. } => Severity::Error,
@@ -34,6 +35,7 @@ impl Hazard {
             | Self::CrashesEscapeCap
             | Self::CapOutOfReach { .. }
             | Self::LaneNeverReleased(_)
+            | Self::BudgetDeadlock { .. }
             | Self::Overload { .. }
             | Self::OverloadAfterDeploy { .. }
             | Self::RetryStorm { .. } => Severity::Error,

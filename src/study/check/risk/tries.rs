@@ -1,0 +1,205 @@
+//! The runs of a good message that keeps failing, under any draw of its waits and run lengths.
+
+use super::draws;
+use super::fate::Try;
+use super::lengths::Lengths;
+use crate::engine::Cause;
+use crate::scenario::{Jitter, Service};
+use crate::study::check::life::Planner;
+use crate::study::check::schedule::{Drawn, Ending, Manner, Schedule};
+use crate::units::{NEVER, Nanos};
+
+/// Later attempts have their mean wait and length. By then the draws have evened out.
+const DRAWN_ATTEMPTS: u64 = 512;
+/// The inner tries of an attempt that are told apart. The rest count as starting with the last.
+const TRIES_APART: u32 = 8;
+/// Draws this near to 0 and 1 stand for the shortest and the longest.
+const EXTREME: f64 = 1e-12;
+/// The steps that one schedule, and all that are drawn, may take. One is about 20 ns.
+const ONE_SCHEDULE: usize = 4_000_000;
+const ALL_SCHEDULES: usize = 600_000;
+
+/// What one schedule offers a good message.
+pub(super) struct Tries {
+    pub tries: Vec<Try>,
+    /// Whether it is given up once they have all failed.
+    pub end: bool,
+    /// What the last is too slow for, if it is.
+    pub too_slow_for: Cause,
+}
+
+/// A mean over all schedules.
+#[derive(Clone, Copy)]
+pub(super) struct Integral<const N: usize> {
+    pub parts: [f64; N],
+    /// The standard error of their sum, if schedules were drawn.
+    pub error: Option<f64>,
+    /// Whether some runs were taken together.
+    pub is_coarse: bool,
+}
+
+/// The schedules of one kind of message.
+pub(super) struct Schedules<'a> {
+    pub planner: &'a Planner<'a>,
+    pub service: &'a Service,
+    pub lengths: &'a Lengths<'a>,
+    /// The chance of an error in a run that does not time out. The lower it is, the more of the
+    /// failed runs are those that do.
+    pub errs: f64,
+}
+
+impl Schedules<'_> {
+    fn timeout(&self) -> f64 {
+        self.planner.scenario.queue.timeout.map_or(f64::INFINITY, |timeout| timeout as f64)
+    }
+
+    fn timed_out(&self) -> f64 {
+        self.planner.scenario.queue.timeout.map_or(0.0, |_| self.lengths.share_over(self.timeout()))
+    }
+
+    /// The share of failed runs that ended before the timeout.
+    fn in_time(&self) -> f64 {
+        let (late, errs) = (self.timed_out(), (1.0 - self.timed_out()) * self.errs);
+        if late == 0.0 { 1.0 } else { errs / (errs + late) }
+    }
+
+    fn manner(&self) -> Manner {
+        let (timeout, late) = (self.timeout(), self.timed_out());
+        let mean = match late {
+            0.0 => self.lengths.mean,
+            1.0 => timeout,
+            _ => {
+                let short = (self.service.mean_up_to(timeout) - late * timeout) / (1.0 - late);
+                timeout + (short - timeout) * self.in_time()
+            }
+        };
+        self.planner.failing(mean.round() as Nanos)
+    }
+
+    /// The schedule under `draws`: one for the wait after each attempt, and then one for its runs.
+    fn drawn(&self, manner: Manner, draws: [&[f64]; 2]) -> Schedule {
+        let (backoff, mut previous) = (&self.planner.scenario.retry.backoff, None);
+        let waits = (1..).zip(draws[0]).map(|(attempt, &draw)| {
+            *previous.insert(backoff.jittered(attempt, draw.min(1.0 - EXTREME), previous))
+        });
+        let (in_time, below) = (self.in_time(), 1.0 - self.timed_out());
+        let runs =
+            draws[1].iter().map(|&draw| match draw.clamp(EXTREME, 1.0 - EXTREME) / in_time {
+                share @ ..1.0 => self.lengths.quantile(share * below).round() as Nanos,
+                _ => self.timeout() as Nanos,
+            });
+        let (waits, runs): (Vec<_>, Vec<_>) = (waits.collect(), runs.collect());
+        self.planner.drawn(manner, Drawn { waits: &waits, runs: &runs })
+    }
+
+    /// The runs of a schedule, as at most `most` tries.
+    fn tries(&self, schedule: &Schedule, most: usize) -> Tries {
+        let queue = &self.planner.scenario.queue;
+        let (inner, retention) = (schedule.manner.tries, queue.retention.unwrap_or(NEVER));
+        let (mut tries, mut too_slow_for, mut made) = (Vec::new(), Cause::Timeout, 0);
+        for attempt in &schedule.listed {
+            // A run that outlasts its lease still counts, unless the message is given up by then.
+            let given_up = attempt.lease_end.max(schedule.end.unwrap_or(NEVER));
+            let first = attempt.start.saturating_add(queue.overhead);
+            let run = attempt.end.saturating_sub(first) / Nanos::from(inner);
+            let mut counted = 0;
+            for number in (1..inner.min(TRIES_APART)).chain([inner]) {
+                let begins = first.saturating_add(run.saturating_mul((number - 1).into()));
+                let (deadline, cause) = (given_up, Cause::Lease).min((retention, Cause::Retention));
+                let left =
+                    if deadline == NEVER { f64::INFINITY } else { deadline as f64 - begins as f64 };
+                too_slow_for = if self.timeout() <= left { Cause::Timeout } else { cause };
+                let slow = match left.min(self.timeout()) {
+                    f64::INFINITY => 0.0,
+                    ..0.0 => 1.0,
+                    limit => self.lengths.share_over(limit),
+                };
+                // An attempt that was leapt to stands for those that were leapt over.
+                let count = f64::from(number - counted) * (attempt.number - made) as f64;
+                let at = if number == 1 { attempt.start } else { begins };
+                tries.push(Try { at, count, slow });
+                counted = number;
+            }
+            made = attempt.number;
+        }
+        // Under a lease, runs of one message can overlap.
+        tries.sort_by_key(|it| it.at);
+        Tries { tries: thinned(tries, most), end: schedule.end.is_some(), too_slow_for }
+    }
+
+    /// The time that each draw can add, for the waits and for the runs. Empty where nothing is drawn.
+    fn widths(&self, typical: &Schedule) -> [Vec<f64>; 2] {
+        let retry = &self.planner.scenario.retry;
+        let (backoff, usual) = (&retry.backoff, typical.last().number);
+        let is_aged = matches!(typical.ending, Ending::Age | Ending::Retention);
+        let attempts = 1..=(if is_aged { 2 * usual + 8 } else { usual }).min(DRAWN_ATTEMPTS);
+        let weighs = |attempt| f64::from(attempt < usual + u64::from(is_aged));
+        let wait = |attempt: u64| match backoff.jitter {
+            // Each of these waits scales all the later ones, so the first matters as much as the last.
+            Jitter::Decorrelated => typical.last().start as f64 / usual as f64,
+            _ => {
+                let [least, most] = [0.0, 1.0].map(|it| backoff.jittered(attempt as u32, it, None));
+                most.saturating_sub(least) as f64
+            }
+        };
+        // That of a uniform length with the same variance.
+        let run = (12.0 * self.service.variance()).sqrt() * f64::from(typical.manner.tries);
+        let runs_matter = run * (usual as f64).sqrt() > 0.01 * typical.last().start as f64;
+        let each = |applies: bool, width: &dyn Fn(u64) -> f64| {
+            attempts.clone().filter(|_| applies).map(|it| weighs(it) * width(it)).collect()
+        };
+        [each(backoff.is_random(), &wait), each(runs_matter && usual > 1, &|_| run)]
+    }
+
+    /// The mean of `parts` over all schedules. `cost` gives the steps that it takes for so many tries.
+    pub fn mean<const N: usize>(
+        &self,
+        cost: impl Fn(usize) -> usize,
+        parts: impl Fn(&Tries) -> [f64; N],
+    ) -> Integral<N> {
+        let manner = self.manner();
+        let typical = self.planner.typical(manner);
+        let [waits, runs] = self.widths(&typical);
+        let (widths, is_drawn) = ([&waits[..], &runs].concat(), waits.len() + runs.len() > 0);
+        let allowed = if is_drawn { ALL_SCHEDULES / 16 } else { ONE_SCHEDULE };
+        let most = (5..=12).map(|power| 1 << power).rfind(|&it| cost(it) <= allowed).unwrap_or(32);
+        let is_coarse = typical.last().number * u64::from(manner.tries) > most as u64;
+        let is_coarse = is_coarse || manner.tries > TRIES_APART;
+        let usual = self.tries(&typical, most);
+        let exact = Integral { parts: parts(&usual), error: None, is_coarse };
+        if !is_drawn {
+            return exact;
+        }
+        let drawn = |draws: &[f64]| self.drawn(manner, draws.split_at(waits.len()).into());
+        // Where only the cap ends it, shorter waits never help: the extremes bound all draws.
+        let total = |parts: [f64; N]| parts.iter().sum::<f64>();
+        let is_as_usual = |schedule: Schedule| {
+            let (usual, own) = (total(exact.parts), total(parts(&self.tries(&schedule, most))));
+            let is_bound =
+                schedule.ending == Ending::Cap || schedule.last().number > DRAWN_ATTEMPTS;
+            is_bound && (own - usual).abs() <= 1e-4 * usual + 1e-30
+        };
+        if [0.0, 1.0].into_iter().all(|draw| is_as_usual(drawn(&vec![draw; widths.len()]))) {
+            return exact;
+        }
+        let each = cost(usual.tries.len()) + 8 * (typical.listed.len() + widths.len());
+        let (parts, error) = draws::mean(&widths, (ALL_SCHEDULES / each).min(8_192), |draws| {
+            parts(&self.tries(&drawn(draws), most))
+        });
+        Integral { parts, error: Some(error), is_coarse }
+    }
+}
+
+/// Keeps the first and the last tries, which decide the most, and takes those between in groups.
+fn thinned(tries: Vec<Try>, most: usize) -> Vec<Try> {
+    if tries.len() <= most {
+        return tries;
+    }
+    let (first, rest) = tries.split_at(most / 4);
+    let (middle, last) = rest.split_at(rest.len() - most / 2);
+    let groups = middle.chunks(middle.len().div_ceil(most / 4)).map(|group| Try {
+        count: group.iter().map(|it| it.count).sum(),
+        ..group[group.len() - 1]
+    });
+    first.iter().copied().chain(groups).chain(last.iter().copied()).collect()
+}

@@ -27,7 +27,8 @@ pub enum Halt {
 
 impl fmt::Display for Halt {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let slow_retries = "add a `backoff` or a service time, or lower `max_attempts`";
+        let slow_retries =
+            "add a `backoff` or a service time, or allow fewer attempts with `retry.max_attempts`";
         let (limit, what, fix) = match *self {
             Self::Endless(cause) => {
                 return write!(
@@ -57,7 +58,7 @@ impl fmt::Display for Halt {
             Self::TooManyEvents => (
                 limits::EVENTS,
                 "events in a replication",
-                "shorten `duration`, or lower `max_attempts`",
+                "shorten `duration`, or allow fewer attempts with `retry.max_attempts`",
             ),
             Self::TooManyOutages => (
                 limits::RANDOM_OUTAGES.into(),

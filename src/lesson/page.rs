@@ -1,14 +1,15 @@
 //! The worksheet and the key, as pages that need nothing else and print on A4 or Letter.
 
-use maud::{Markup, PreEscaped, html};
+use maud::{Markup, html};
 
 use super::exercise::{Formula, Question, Step, TOLERANCE};
 use super::handout::{Handout, Lesson};
 use super::link::Link;
 use super::reading::{PrintedIn, Reading};
 use crate::report::File;
-use crate::report::chart::{Chart, ChartError};
-use crate::units::{show_number, show_seconds};
+use crate::report::chart::ChartError;
+use crate::report::html::figure;
+use crate::units::{keep_units, show_number, show_seconds};
 
 type Drawn<T> = Result<T, ChartError>;
 
@@ -50,17 +51,6 @@ fn banner(lesson: &Lesson, handout: &Handout, note: &str) -> Markup {
     }
 }
 
-/// Keeps a number of seconds on one line with its unit.
-fn glued(text: &str) -> String {
-    [" s ", " s.", " s,"].into_iter().fold(text.into(), |text: String, unit| {
-        text.replace(unit, &unit.replacen(' ', "\u{a0}", 1))
-    })
-}
-
-fn figure(chart: &Chart) -> Drawn<Markup> {
-    Ok(html! { figure role="img" aria-label=(chart.title) { (PreEscaped(chart.svg()?)) } })
-}
-
 /// It may wrap between options, and is still one line when copied.
 fn command(handout: &Handout, step: &Step) -> Markup {
     html! {
@@ -79,7 +69,7 @@ fn worksheet(lesson: &Lesson, handout: &Handout, link: Option<&Link>) -> Drawn<M
         article {
             (banner(lesson, handout, &name))
             h1 { (lesson.title) }
-            @for paragraph in &exercise.story { p { (glued(paragraph)) } }
+            @for paragraph in &exercise.story { p { (keep_units(paragraph)) } }
             @if let Some(chart) = &exercise.exhibit { div.exhibit { (figure(chart)?) } }
             h2 { "Predict" }
             p.hint {
@@ -89,7 +79,7 @@ fn worksheet(lesson: &Lesson, handout: &Handout, link: Option<&Link>) -> Drawn<M
             }
             ol.predictions {
                 @for question in &exercise.questions {
-                    li { div { p { (glued(&question.text)) } div.box { "My prediction" } } }
+                    li { div { p { (keep_units(&question.text)) } div.box { "My prediction" } } }
                 }
             }
         }
@@ -101,7 +91,7 @@ fn worksheet(lesson: &Lesson, handout: &Handout, link: Option<&Link>) -> Drawn<M
             h2 { "Explain" }
             p { "Which result was furthest from your prediction? What had you assumed?" }
             (ruled_lines(2))
-            p { (exercise.why) }
+            p { (keep_units(&exercise.why)) }
             (ruled_lines(4))
         }
     })
@@ -192,8 +182,8 @@ fn key(lesson: &Lesson, handout: &Handout, link: Option<&Link>) -> Drawn<Markup>
         article {
             (banner(lesson, handout, "Answer key"))
             h2 { "Explain" }
-            p { (exercise.why) }
-            p.because { (exercise.because) }
+            p { (keep_units(&exercise.why)) }
+            p.because { (keep_units(&exercise.because)) }
             @for chart in &exercise.charts { (figure(chart)?) }
         }
     })
@@ -216,7 +206,7 @@ fn answer(handout: &Handout, question: &Question, link: Option<&Link>) -> Markup
     let steps_before = steps.iter().take_while(|step| ***step != question.step).count();
     let (kind, sign) = if standard_error.is_some() { ("expected", "≈") } else { ("exact", "=") };
     html! {
-        p { (glued(&question.text)) }
+        p { (keep_units(&question.text)) }
         div.figures {
             p { small { "Simulated" } b { (reading.show(question.simulated)) } }
             p {
@@ -225,7 +215,7 @@ fn answer(handout: &Handout, question: &Question, link: Option<&Link>) -> Markup
                 b { (by_hand) }
             }
         }
-        p { (glued(&question.reason)) }
+        p { (keep_units(&question.reason)) }
         p.hint {
             @if link.is_some() { "Step " (steps_before + 1) ": " (reading.name()) }
             @else { (command(handout, &question.step)) }

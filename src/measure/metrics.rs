@@ -22,6 +22,8 @@ pub enum Unit {
     MessageSeconds,
     /// Messages per hour.
     PerHour,
+    /// Hours summed over messages, in each hour: the mean number of messages that wait.
+    MessageHoursPerHour,
     /// A fraction from 0 to 1.
     Share,
 }
@@ -36,6 +38,7 @@ impl Unit {
             WorkerSeconds => "worker-seconds",
             MessageSeconds => "message-seconds",
             PerHour => "messages/hour",
+            MessageHoursPerHour => "message-hours/hour",
             Share => "share",
         }
     }
@@ -94,7 +97,12 @@ impl Metric {
 
     /// Whether unfinished messages can make it too low.
     pub fn is_latency(&self) -> bool {
-        (self.name.starts_with("latency_") && self.unit == Seconds) || self == DELAY_ADDED_SECONDS
+        (self.name.starts_with("latency_") && self.unit == Seconds) || self.is_delay()
+    }
+
+    /// Whether it is the delay that failures add, in any unit.
+    pub(crate) fn is_delay(&self) -> bool {
+        self.name.starts_with("delay_added_")
     }
 
     /// Whether it counts happenings, so that one replication gives a whole number.
@@ -109,8 +117,8 @@ impl Metric {
 
     /// Whether it takes a second simulation, with no failures.
     pub(crate) fn needs_baseline(&self) -> bool {
-        [BASELINE_LATENCY_MEAN_SECONDS, BASELINE_LATENCY_P99_SECONDS, DELAY_ADDED_SECONDS]
-            .contains(&self)
+        [BASELINE_LATENCY_MEAN_SECONDS, BASELINE_LATENCY_P99_SECONDS].contains(&self)
+            || self.is_delay()
     }
 }
 
@@ -203,9 +211,13 @@ metrics! {
     BILL("bill", Count, Whole(|o| o.strains.bill()), "Those hours at `queue.worker_price`."),
 
     HOL_BLOCKED_SECONDS("hol_blocked_seconds", MessageSeconds, Whole(|o| time(o.blocked_time)), "Head-of-line blocking: time that messages wait for their first run behind a failing head, in a held lane, or (partitioned) while their lane's worker is taken up by a failing message. Those still waiting at the end count. It is 0 under concurrent ordering, where failures cost capacity instead."),
+    HOL_BLOCKED_SECONDS_PER_MESSAGE("hol_blocked_seconds_per_message", Seconds, Whole(|o| ratio(time(o.blocked_time)?, (o.all.arrived + o.backlog_at_warmup) as f64)), "That time divided among all messages, blocked or not."),
+    HOL_BLOCKED_HOURS_PER_HOUR("hol_blocked_hours_per_hour", MessageHoursPerHour, Whole(|o| ratio(o.blocked_time as f64, o.elapsed as f64)), "That time in each measured hour, which is also the mean number of messages blocked."),
     HOL_BLOCKED_MESSAGES("hol_blocked_messages", Messages, Job(|t| count(t.blocked_messages)), "Messages with any such time."),
     HOL_HELD_SECONDS("hol_held_seconds", MessageSeconds, Whole(|o| time(o.held_time)), "The part of the blocking that was spent behind a dead letter, under `dlq.lane = \"hold\"`."),
-    DELAY_ADDED_SECONDS("delay_added_seconds", MessageSeconds, Job(delay_added), "The rise in mean latency over the baseline, times the messages counted in it. This is the whole harm under any ordering: it includes lost capacity and the catch-up after a stall, which can be many times the blocking."),
+    DELAY_ADDED_SECONDS("delay_added_seconds", MessageSeconds, Job(delay_added), "The rise in mean latency over the baseline, times the messages counted in it. This is the whole harm under any ordering: it includes lost capacity and the catch-up after a stall, which can be many times the blocking. It is below 0 where messages that are given up or passed let the rest through sooner; reports then say that none is added."),
+    DELAY_ADDED_SECONDS_PER_MESSAGE("delay_added_seconds_per_message", Seconds, Job(|t| Some(t.latency?.mean - t.baseline_latency?.mean)), "That rise in mean latency."),
+    DELAY_ADDED_HOURS_PER_HOUR("delay_added_hours_per_hour", MessageHoursPerHour, Whole(|o| ratio(delay_added(&o.all)?, seconds(o.elapsed))), "That delay in each measured hour, which is also the mean number of messages that it keeps waiting."),
 
     DEAD_LETTERED("dead_lettered", Messages, Job(|t| count(t.dead_lettered)), "Entries into the DLQ."),
     DEAD_LETTERED_GOOD("dead_lettered_good", Messages, Job(|t| count(t.good_dead_letters.values().sum())), "Those of good messages."),

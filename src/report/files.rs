@@ -17,7 +17,10 @@ impl Report {
             ])
         });
         let images: Vec<_> = images.collect::<Result<_, _>>()?;
-        let page = File { name: "report.html".into(), bytes: html::report(self, &svgs).into() };
+        let figures =
+            self.charts.par_iter().zip(&svgs).map(|(chart, svg)| html::figure_around(chart, svg));
+        let page = html::report(self, &figures.collect::<Result<Vec<_>, _>>()?);
+        let page = File { name: "report.html".into(), bytes: page.into() };
         Ok(self.sheets.iter().cloned().chain([page]).chain(images.into_iter().flatten()).collect())
     }
 }

@@ -7,7 +7,7 @@ use super::figures::{NO_DATA, show_estimate};
 use super::{Report, Section, describe, html, of_run, playback};
 use crate::measure::Playback;
 use crate::measure::metrics::*;
-use crate::study::Run;
+use crate::study::{Estimate, Run};
 use crate::units::{show_number, show_share};
 
 /// Any report, with its charts laid out `chart_width` pixels wide.
@@ -73,7 +73,10 @@ fn figures(run: &Run) -> Value {
         (DEAD_LETTERED, "Dead letters", "{}", dead_letters),
     ];
     let figure = |(metric, label, caption, detail): (&Metric, &str, &str, String)| {
-        let estimate = run.summary.estimate(metric);
+        let estimate = run.summary.estimate(metric).map(|estimate| match estimate.mean {
+            ..0.0 if metric.is_delay() => Estimate::exact(0.0),
+            _ => estimate,
+        });
         // Sums stay in seconds, as in the terminal; their caption names the unit.
         let unit = if metric.unit == Unit::Seconds { Unit::Seconds } else { Unit::Count };
         let is_bound = metric.is_latency() && run.summary.latency_is_lower_bound();

@@ -20,6 +20,7 @@ mod run;
 mod sheet;
 mod story;
 mod sweep;
+mod table;
 mod terminal;
 mod too_short;
 mod tune;

@@ -5,6 +5,7 @@ use textwrap::{Options, WordSeparator, WordSplitter};
 
 use super::{Block, Report};
 use crate::text::printable;
+use crate::units::keep_units;
 
 impl Report {
     /// The verdict and the main sections, wrapped to `width` columns. Tables and code do not wrap.
@@ -39,13 +40,8 @@ fn wrap(text: &str, width: usize, first_indent: &str, indent: &str) -> Vec<Strin
         .word_splitter(WordSplitter::NoHyphenation)
         .wrap_algorithm(textwrap::WrapAlgorithm::FirstFit)
         .break_words(false);
-    // A figure stays on one line with its interval and its unit.
-    let glued = [" ± ", " ms", " s,", " s ", " min", " h "].into_iter().fold(
-        printable(text),
-        |text, joint| {
-            text.replace(joint, &joint.replacen(' ', "\u{a0}", if joint == " ± " { 2 } else { 1 }))
-        },
-    );
+    // A figure stays on one line, and so does a setting.
+    let glued = keep_units(&printable(text)).replace(" = ", "\u{a0}=\u{a0}");
     textwrap::wrap(&glued, options).into_iter().map(|line| line.replace('\u{a0}', " ")).collect()
 }
 

@@ -20,7 +20,7 @@ pub(super) struct Figure {
 }
 
 /// The metrics that an answer leads with. Those after the first [`ALWAYS`] appear only if not 0.
-const HEADLINES: [(&Metric, &str); 11] = [
+const HEADLINES: &[(&Metric, &str)] = &[
     (WASTED_WORKER_SECONDS, "worker time wasted"),
     (DEAD_LETTERED_GOOD, "good messages dead-lettered"),
     (LATENCY_MEAN_SECONDS, "mean latency"),
@@ -30,12 +30,26 @@ const HEADLINES: [(&Metric, &str); 11] = [
     (HOL_BLOCKED_SECONDS, "head-of-line blocking (sum over messages)"),
     (DELAY_ADDED_SECONDS, "delay added by failures (sum over messages)"),
     (DEAD_LETTERED, "dead letters"),
+    (OUT_OF_ORDER, "messages out of order"),
+    (ORDER_GAPS, "gaps in the order"),
     (DUPLICATE_EFFECTS, "duplicate effects"),
+    (DUPLICATE_RUNS, "duplicate runs"),
     (UNFINISHED, "unfinished at the end"),
 ];
 const ALWAYS: usize = 4;
 
-const OTHER_LABELS: [(&Metric, &str); 3] = [
+/// Each sum over messages, with the same for each message and for each hour. A sum grows with the
+/// length of the run, so by itself it says little.
+const RATES: [[&Metric; 3]; 2] = [
+    [HOL_BLOCKED_SECONDS, HOL_BLOCKED_SECONDS_PER_MESSAGE, HOL_BLOCKED_HOURS_PER_HOUR],
+    [DELAY_ADDED_SECONDS, DELAY_ADDED_SECONDS_PER_MESSAGE, DELAY_ADDED_HOURS_PER_HOUR],
+];
+
+const OTHER_LABELS: &[(&Metric, &str)] = &[
+    (HOL_BLOCKED_SECONDS_PER_MESSAGE, "blocking per message"),
+    (HOL_BLOCKED_HOURS_PER_HOUR, "blocking per hour (message-hours)"),
+    (DELAY_ADDED_SECONDS_PER_MESSAGE, "delay added per message"),
+    (DELAY_ADDED_HOURS_PER_HOUR, "delay added per hour (message-hours)"),
     (BASELINE_LATENCY_MEAN_SECONDS, "mean latency with no failures"),
     (BASELINE_LATENCY_P99_SECONDS, "p99 latency with no failures"),
     (COMPLETED, "messages completed"),
@@ -44,7 +58,7 @@ const OTHER_LABELS: [(&Metric, &str); 3] = [
 impl Figure {
     /// The figure for a metric. One with no name for people keeps its own.
     pub fn of(metric: &'static Metric) -> Self {
-        let known = HEADLINES.iter().chain(&OTHER_LABELS).find(|(known, _)| *known == metric);
+        let known = HEADLINES.iter().chain(OTHER_LABELS).find(|(known, _)| *known == metric);
         Self { metric, label: known.map_or(metric.name, |(_, label)| label) }
     }
 
@@ -59,10 +73,30 @@ impl Figure {
             .collect()
     }
 
-    /// The first `count` of some figures, and any losses after them: a narrow table hides none.
+    /// The first `count` of some figures, and any losses, disorder and duplicates after them: a
+    /// narrow table hides none.
     pub fn leading(figures: &[Self], count: usize) -> Vec<Self> {
-        let losses = figures[count..].iter().filter(|it| [LOST, LOST_GOOD].contains(&it.metric));
-        figures[..count].iter().chain(losses).copied().collect()
+        let harms = [LOST, LOST_GOOD, OUT_OF_ORDER, ORDER_GAPS, DUPLICATE_EFFECTS];
+        let harms = figures[count..].iter().filter(|it| harms.contains(&it.metric));
+        figures[..count].iter().chain(harms).copied().collect()
+    }
+
+    fn rates(self) -> Option<[&'static Metric; 3]> {
+        RATES.into_iter().find(|[sum, ..]| *sum == self.metric)
+    }
+
+    /// The same figures, with each sum over messages after its rates.
+    pub fn with_rates(figures: &[Self]) -> Vec<Self> {
+        let all = |&figure: &Self| match figure.rates() {
+            Some([sum, each, hourly]) => [each, hourly, sum].map(Self::of).into(),
+            None => vec![figure],
+        };
+        figures.iter().flat_map(all).collect()
+    }
+
+    /// The same figures, with each sum over messages replaced by its mean.
+    pub fn per_message(figures: &[Self]) -> Vec<Self> {
+        figures.iter().map(|&it| it.rates().map_or(it, |[_, each, _]| Self::of(each))).collect()
     }
 
     pub fn estimate(self, digest: &Digest) -> Option<Estimate> {
@@ -89,6 +123,10 @@ impl Figure {
 
     fn bounded(self, digest: &Digest, show: impl Fn(Estimate) -> String) -> String {
         match self.estimate(digest).map(show) {
+            // Messages that are given up or passed can let the rest through sooner.
+            _ if self.metric.is_delay() && self.mean(digest).is_some_and(|mean| mean < 0.0) => {
+                "none".into()
+            }
             Some(shown) if self.is_lower_bound(digest) => format!("≥ {shown}"),
             shown => shown.unwrap_or(NO_DATA.into()),
         }
@@ -115,7 +153,10 @@ impl Figure {
     /// A bar for each variant, whose label says what its figure would otherwise hide.
     pub fn bars<'a>(self, variants: impl Iterator<Item = (String, &'a Digest)>) -> BarPanel {
         let bar = |(index, (label, digest)): (usize, (String, &Digest))| {
-            let estimate = self.estimate(digest);
+            let is_saving = |it: &Estimate| self.metric.is_delay() && it.mean < 0.0;
+            let estimate = self
+                .estimate(digest)
+                .map(|it| if is_saving(&it) { Estimate::exact(0.0) } else { it });
             let label = match digest.pace.keeps_up() {
                 false => format!("{label} †"),
                 true if self.is_lower_bound(digest) => format!("{label} ≥"),

@@ -135,7 +135,9 @@ impl Draft {
     }
 
     fn read_and_keep(&self, purpose: Purpose) -> Result<Outline, ScenarioError> {
-        extends::refuse_unresolved(&self.root)?;
+        if extends::is_unresolved(&self.root)? {
+            return self.clone().inherit()?.read_and_keep(purpose);
+        }
         let mut outline = self.read(purpose)?;
         outline.scenario.notes.draft = Some(Arc::new(self.clone()));
         Ok(outline)

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::data::{Files, NOT_FROM_TEXT};
+use super::data::Files;
 use super::presets;
 use super::read::{Node, Read, ScenarioError, Value};
 
@@ -41,15 +41,14 @@ pub(super) fn resolve(
     heirs.into_iter().rev().try_fold(root, inherit)
 }
 
-/// Refuses an `extends` that is still there, as it was not in a file.
-pub(super) fn refuse_unresolved(root: &Node) -> Read<()> {
+/// Whether it has yet to be resolved, as in a scenario that was given as text.
+pub(super) fn is_unresolved(root: &Node) -> Read<bool> {
     match root.get(KEY) {
-        None => Ok(()),
         Some(link) if link.origin.text.is_override => {
             let error = ScenarioError::at(&link.key_origin, "`extends` cannot be overridden");
             Err(error.help("write it in the scenario file"))
         }
-        Some(link) => Err(ScenarioError::at(&link.origin, NOT_FROM_TEXT)),
+        link => Ok(link.is_some()),
     }
 }
 

@@ -5,10 +5,10 @@ use super::error::Error;
 use super::estimate::Estimate;
 use super::run::{Run, run_with};
 use super::variants::{Digest, difference, foresee};
-use super::vary::{Space, Vary, plain};
+use super::vary::{Space, Vary, plain, typed};
 use crate::measure::Taps;
 use crate::measure::{METRICS, Metric};
-use crate::scenario::{Draft, ScenarioError, limits};
+use crate::scenario::{Draft, Ordering, ScenarioError, limits};
 
 /// So many variants are kept whole, to be drawn together and held against each other.
 const MOST_OVERLAID: usize = 8;
@@ -26,15 +26,43 @@ pub struct Comparison {
     pub contrasts: Vec<Contrast>,
 }
 
+impl Comparison {
+    /// How much higher a metric is in one variant than in another, if the two were held against
+    /// each other.
+    pub(crate) fn difference(
+        &self,
+        mine: usize,
+        theirs: usize,
+        metric: &Metric,
+    ) -> Option<Estimate> {
+        let pair = (mine.max(theirs), mine.min(theirs));
+        let place =
+            self.contrasts.binary_search_by_key(&pair, |it| (it.variant, it.against)).ok()?;
+        Some(self.contrasts[place].difference(metric)?.scaled(if mine > theirs {
+            1.0
+        } else {
+            -1.0
+        }))
+    }
+}
+
 /// One side of a comparison.
 #[derive(Clone, Debug)]
 pub struct Variant {
     /// What tells it from the others.
     pub label: String,
+    /// The same for people, without what the values of a table have in common.
+    pub(crate) name: String,
     /// Its value for each varied key.
     pub values: Vec<String>,
     /// Its figures.
     pub digest: Digest,
+    /// Whether it keeps any order.
+    pub(crate) is_ordered: bool,
+    /// Its pool at its largest.
+    pub(crate) workers: u32,
+    /// Seconds of outage that a good message survives, as `check` has it.
+    pub(crate) outage_survived: Option<f64>,
 }
 
 /// How one variant differs from an earlier one.
@@ -86,7 +114,8 @@ pub fn compare(
 
     let (mut variants, mut runs, mut contrasts) = (Vec::new(), Vec::new(), Vec::new());
     for (variant, (file, space, index)) in each().enumerate() {
-        let label = label((files > 1).then_some(file), space, index);
+        let file = (files > 1).then_some(file);
+        let [label, name] = [false, true].map(|is_brief| label(file, space, index, is_brief));
         let run = run_with(&space.scenario(index)?, control, Taps::default())
             .map_err(|error| error.in_variant(&label))?;
         let is_overlaid = variant < MOST_OVERLAID;
@@ -98,24 +127,46 @@ pub fn compare(
             contrasts.push(Contrast { variant, against, unpaired, differences });
         }
         let values = space.settings(index).map(|(_, value)| value.into()).collect();
-        variants.push(Variant { label, values, digest: Digest::of(&run.summary) });
+        let (digest, queue) = (Digest::of(&run.summary), &run.scenario.queue);
+        let (is_ordered, workers) = (queue.ordering != Ordering::Concurrent, queue.most_workers());
+        let outage_survived = run.check.outage_survived.map(|span| span.typical);
+        variants.push(Variant {
+            label,
+            name,
+            values,
+            digest,
+            is_ordered,
+            workers,
+            outage_survived,
+        });
         runs.extend(is_overlaid.then_some(run));
     }
     let keys = varies.into_iter().map(|vary| vary.key).collect();
     Ok(Comparison { keys, variants, runs, contrasts })
 }
 
-/// The file's name and the values. A value that is no word also gets the last part of its key.
-fn label(file: Option<&String>, space: &Space, variant: usize) -> String {
-    let values = space.settings(variant).map(|(key, value)| match plain(value) {
-        word if word.starts_with(char::is_alphabetic)
-            && !["true", "false", "none", "unlimited"].contains(&&*word) =>
-        {
-            word
-        }
-        value => format!("{}={value}", key.rsplit('.').next().unwrap_or(key)),
+/// The file's name and the values. If it `is_brief`, a table stands by the entries that vary.
+fn label(file: Option<&String>, space: &Space, variant: usize, is_brief: bool) -> String {
+    let values = space.settings(variant).zip(&space.varies).map(|((key, value), vary)| {
+        let entries = typed(value).as_table().filter(|_| is_brief).map(|table| {
+            let differs = |(name, own): &(&String, &toml::Value)| {
+                vary.values.iter().any(|other| typed(other).get(name) != Some(own))
+            };
+            let named =
+                table.iter().filter(differs).map(|(name, own)| named(name, &own.to_string()));
+            named.collect::<Vec<_>>().join(" ")
+        });
+        entries.filter(|entries| !entries.is_empty()).unwrap_or_else(|| named(key, value))
     });
     file.cloned().into_iter().chain(values).collect::<Vec<_>>().join(" ")
+}
+
+/// A value that is no word also gets the last part of its key.
+fn named(key: &str, value: &str) -> String {
+    let value = plain(value);
+    let is_word = value.starts_with(char::is_alphabetic)
+        && !["true", "false", "none", "unlimited"].contains(&&*value);
+    if is_word { value } else { format!("{}={value}", key.rsplit('.').next().unwrap_or(key)) }
 }
 
 /// How much higher a metric is in `mine`.

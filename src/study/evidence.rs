@@ -77,7 +77,8 @@ impl Evidence {
     /// Why a ceiling on a metric could be met only because the simulation is short.
     pub fn flatters(&self, metric: &Metric) -> Option<TooShort> {
         let is_of_line = metric.is_latency()
-            || [BACKLOG_PEAK, UNFINISHED, NEVER_RAN, HOL_BLOCKED_SECONDS].contains(&metric);
+            || [BACKLOG_PEAK, UNFINISHED, NEVER_RAN].contains(&metric)
+            || (metric.name.starts_with("hol_") && !metric.is_count());
         let is_of_poison = metric.unit == Unit::WorkerSeconds
             || [WASTED_SHARE, DEAD_LETTERED, DLQ_DEPTH, DLQ_PEAK, DLQ_GROWTH_PER_HOUR, LOST]
                 .contains(&metric)
@@ -203,8 +204,9 @@ fn impossible(check: &Check) -> Vec<&'static str> {
         && (runs_twice || (fails && (handler.partial_effects > 0.0 || queue.batch > 1)));
     let has_lanes = queue.ordering != Ordering::Concurrent;
     let replays = fails && scenario.replays().next().is_some();
-    let groups: [(bool, &[&Metric]); 22] = [
+    let groups: [(bool, &[&Metric]); _] = [
         (has_poison, &[POISON_ARRIVED, POISON_RUNS, UNFINISHED_POISON]),
+        (!failures.deploys.is_empty(), &[POISONED_BY_DEPLOY, CURED]),
         (has_long_run(check), &[UNFINISHED, UNFINISHED_POISON, NEVER_RAN, LATENCY_CENSORED]),
         (scenario.warmup > 0, &[BACKLOG_AT_WARMUP, DLQ_DEPTH_AT_WARMUP]),
         (fails && !drops, &[DEAD_LETTERED, DLQ_DEPTH, DLQ_PEAK, DLQ_DEPTH_AT_WARMUP]),

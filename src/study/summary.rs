@@ -86,7 +86,7 @@ impl Summary {
             None => mean,
         };
         Some(match metric.unit {
-            _ if [DELAY_ADDED_SECONDS, DLQ_GROWTH_PER_HOUR].contains(&metric) => estimate,
+            _ if metric.is_delay() || metric == DLQ_GROWTH_PER_HOUR => estimate,
             Unit::Share => estimate.within(0.0, 1.0),
             _ => estimate.within(0.0, f64::INFINITY),
         })

@@ -94,6 +94,24 @@ pub fn show_count(count: impl Into<f64>, noun: &str) -> String {
     format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
 }
 
+/// Whether the space at `at` is inside a figure: before its unit, or beside its `±` or `≥`.
+pub(crate) fn joins_a_figure(text: &str, at: usize) -> bool {
+    const UNITS: [&str; 8] = ["ns", "µs", "ms", "s", "min", "h", "days", "years"];
+    let (before, after) = (&text[..at], &text[at + 1..]);
+    let word = after.split(|letter: char| !letter.is_alphanumeric()).next().unwrap_or("");
+    let is_unit =
+        UNITS.contains(&word) || ["worker-", "message-"].iter().any(|it| after.starts_with(it));
+    let follows_number = before.ends_with(|digit: char| digit.is_ascii_digit());
+    before.ends_with(['±', '≥', '≤']) || (follows_number && (is_unit || after.starts_with('±')))
+}
+
+/// The text with no-break spaces inside its figures, so that a unit stays on its number's line.
+pub(crate) fn keep_units(text: &str) -> String {
+    let glued =
+        |(at, letter)| if letter == ' ' && joins_a_figure(text, at) { '\u{a0}' } else { letter };
+    text.char_indices().map(glued).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -124,5 +142,14 @@ mod tests {
             "under 1 in 1,000 trillion",
         ];
         assert_eq!(shares.map(show_odds), odds);
+    }
+
+    #[test]
+    fn only_the_spaces_inside_a_figure_are_kept_from_breaking() {
+        let glued = keep_units("≥ 163 ± 2 ms, 5 messages in 7 days. 3 worker-seconds is 5 sad s");
+        assert_eq!(
+            glued.replace('\u{a0}', "_"),
+            "≥_163_±_2_ms, 5 messages in 7_days. 3_worker-seconds is 5 sad s"
+        );
     }
 }

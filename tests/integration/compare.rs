@@ -87,7 +87,7 @@ fn it_says_what_cannot_be_told_apart_or_paired() {
 fn a_queue_that_falls_behind_shows_its_latency_as_a_bound() {
     let (_, report) = compared(&[&["traffic.rate=15/s"]], &["queue.ordering=concurrent,strict"]);
     assert_says(&report, "does not keep up with strict");
-    assert_says(&report, "mean latency up at least");
+    assert_says(&report, "The best is concurrent, on keeping up");
     assert!(report.terminal(100).contains('≥'));
 }
 
@@ -105,11 +105,77 @@ fn a_variant_that_drops_its_poison_is_named() {
     let all_poison = ["traffic.arrivals=even", "failures.poison_rate=100%", "retry.max_attempts=1"];
     let (_, report) = compared(&[&all_poison], &["retry.exhausted=dead-letter,drop"]);
     assert_says(&report, "leaving no dead letter: 1,200 with");
-    assert_says(&report, "messages lost up 1,200");
+    assert_says(&report, "The best is dead-letter, on messages lost");
 }
 
 #[test]
-fn blocking_reads_as_a_sum() {
-    let (_, report) = compared(&[&[]], &["queue.ordering=concurrent,strict"]);
-    assert_says(&report, "head-of-line blocking (sum over messages) up");
+fn blocking_and_delay_are_also_given_for_each_message_and_each_hour() {
+    let even = ["traffic.arrivals=even", "replications=2"];
+    let (comparison, report) = compared(&[&even], &["queue.ordering=concurrent,strict"]);
+    let strict = |metric| comparison.variants[1].digest.mean(metric).unwrap();
+    // 4 x 300 messages in 5 min.
+    let blocked = strict("hol_blocked_seconds");
+    assert!((strict("hol_blocked_seconds_per_message") - blocked / 1_200.0).abs() < 1e-9);
+    assert!((strict("hol_blocked_hours_per_hour") - blocked / 300.0).abs() < 1e-9);
+    assert!(
+        (strict("delay_added_hours_per_hour") - strict("delay_added_seconds") / 300.0).abs() < 1e-9
+    );
+    let screen = report.terminal(200);
+    for row in [
+        "blocking per message",
+        "blocking per hour",
+        "delay added per message",
+        "delay added per hour",
+    ] {
+        assert!(screen.contains(row), "{screen}");
+    }
+}
+
+#[test]
+fn retry_topics_win_on_latency_at_the_price_of_reordering() {
+    let kafka = [
+        "queue.ordering=partitioned",
+        "failures.transient_rate=5%",
+        "failures.poison_rate=0",
+        "retry.max_attempts=9",
+    ];
+    let (_, report) = compared(&[&kafka], &["retry.overtake=false,true"]);
+    assert!(
+        report.verdict[0].starts_with("The best is overtake=true, on latency"),
+        "{:?}",
+        report.verdict
+    );
+    assert_says(&report, "Its price is reordering (best with overtake=false)");
+    // A table with a row for each variant has few columns, and still shows it.
+    let (_, many) = compared(&[&kafka], &["retry.overtake=false,true", "queue.workers=2,3,4"]);
+    assert!(many.terminal(200).contains("messages out of order"));
+}
+
+#[test]
+fn giving_up_order_is_a_price_and_no_order_is_not_counted_as_perfect() {
+    let (_, report) = compared(&[&[]], &["queue.ordering=strict,keyed,concurrent"]);
+    assert_says(&report, "Its price is order, which it does not keep");
+    assert_says(&report, "The best of those that keep order is keyed");
+    assert!(report.terminal(200).contains("no order"));
+}
+
+#[test]
+fn ten_variants_get_a_short_verdict_that_names_the_lowest_safe_cap() {
+    // Runs start 1.1 s apart, so only the sixth is sure to come after an outage of 5 s.
+    let outage = ["outage={ at = '1min', lasts = '5s' }", "queue.workers=20"];
+    let (_, report) = compared(&[&outage], &["retry.max_attempts=1..10"]);
+    assert!(
+        report.verdict[0].starts_with("The best is max_attempts=6, on good messages"),
+        "{:?}",
+        report.verdict
+    );
+    assert!(report.verdict.join(" ").split(' ').count() < 80, "{:?}", report.verdict);
+}
+
+#[test]
+fn short_waits_are_priced_by_the_outage_that_they_survive() {
+    let backoffs = "retry.backoff={kind='exponential',base='1s',max='1min'},{kind='exponential',base='10ms',max='1min'}";
+    let (_, report) = compared(&[&["queue.ordering=strict"]], &[backoffs]);
+    assert_says(&report, "The best is base=10ms, on latency");
+    assert_says(&report, "the length of outage survived (best with base=1s)");
 }

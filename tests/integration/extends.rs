@@ -90,6 +90,13 @@ fn a_path_is_relative_to_the_file_that_gives_it_and_a_title_is_its_own() {
 }
 
 #[test]
+fn a_scenario_given_as_text_extends_a_file_given_with_it() {
+    let own = draft("extends = 'base.toml'", &[])
+        .with_files([("base.toml".into(), BASE.as_bytes().into())]);
+    assert_eq!(checked(&own).settings().workers, 4);
+}
+
+#[test]
 fn a_mistake_is_shown_in_the_file_that_has_it() {
     let own = ("own.toml", "extends = 'base.toml'");
     let misspelt = refusal(&[own, ("base.toml", "queue.workrs = 1")]);

@@ -225,7 +225,7 @@ fn a_worksheet_asks_before_it_runs_and_gives_nothing_away() {
 
         // A chart's ticks are round numbers, which may be an answer by accident.
         let (top, rest) = worksheet.split_once("<svg").unwrap_or((worksheet, "</svg>"));
-        let given = text_of(&format!("{top}{}", rest.split_once("</svg>").unwrap().1)) + scenario;
+        let given = text_of(&format!("{top}{}", rest.rsplit_once("</svg>").unwrap().1)) + scenario;
         let (before_commands, _) = given.split_once("retrysim run").unwrap();
         let words: Vec<_> = given.split([' ', '\n', '"', '=']).collect();
         for question in &handout.exercise.questions {

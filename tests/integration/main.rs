@@ -1,5 +1,6 @@
 //! One test binary, with a module for each behaviour.
 
+mod charts;
 mod check;
 mod command_line;
 mod compare;

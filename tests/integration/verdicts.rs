@@ -118,6 +118,12 @@ fn an_overload_that_the_run_disproves_is_no_hazard() {
 }
 
 #[test]
+fn poison_that_a_crash_loses_is_not_called_dead_lettered() {
+    let crash = ["failures.poison_effect=crash", "retry.crash.returns=never"];
+    assert_says(&reported("three-jobs", &crash), "and is lost 2 s after it arrives");
+}
+
+#[test]
 fn a_count_of_one_is_singular() {
     let screen = reported("three-jobs", &["retry.max_attempts=1"]).terminal(1_000);
     assert!(

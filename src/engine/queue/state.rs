@@ -158,7 +158,7 @@ impl<'s> Queue<'s> {
                 "a dead letter holds its lane, and no later [[replay]] frees it"
             }
             _ => {
-                "its waits or runs add up to over 100 years (give the backoff a `max`, or lower `max_attempts`)"
+                "its waits or runs add up to over 100 years (give the backoff a `max`, or allow fewer attempts with `retry.max_attempts`)"
             }
         }
     }

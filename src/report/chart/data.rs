@@ -69,6 +69,8 @@ pub enum Style {
     /// Areas stacked in order. All stacked series share their x values; a repeated x makes a
     /// vertical edge.
     Stacked,
+    /// The band alone, as a tint. The points lie along its top.
+    Range,
     LineWithPoints,
     Points,
 }
@@ -196,6 +198,16 @@ pub struct BarPanel {
     pub value: Axis,
     /// The bars, from the top down.
     pub bars: Vec<Bar>,
+}
+
+impl BarPanel {
+    pub fn is_blank(&self) -> bool {
+        self.bars.iter().all(|bar| is_nothing(bar.value))
+    }
+}
+
+pub(super) fn is_nothing(value: f64) -> bool {
+    value == 0.0 || value.is_nan()
 }
 
 /// One horizontal bar, with its value written beside it.

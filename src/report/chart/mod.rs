@@ -46,6 +46,21 @@ impl Chart {
         Self { name: name.into(), title: title.into(), subtitle, body }
     }
 
+    /// Whether it has nothing to show but zeros. Reports leave such a chart out.
+    pub(crate) fn is_blank(&self) -> bool {
+        match &self.body {
+            Body::Plot(plot) => {
+                let mut points = plot.series.iter().flat_map(|series| &series.points);
+                plot.callouts.is_empty() && points.all(|&(_, y)| is_nothing(y))
+            }
+            Body::HeatMap(map) => {
+                map.cells.iter().flatten().flatten().all(|&cell| is_nothing(cell))
+            }
+            Body::Bars(panels) => panels.iter().all(BarPanel::is_blank),
+            Body::Timeline(_) => false,
+        }
+    }
+
     /// Draws the chart 900 px wide, as an SVG document that can also stand inline in HTML.
     pub fn svg(&self) -> Result<String, ChartError> {
         self.svg_at_width(900)

@@ -53,8 +53,6 @@ pub fn draw(canvas: &Canvas, plot: &Plot) -> Drawn {
 
     if is_empty {
         canvas.note("No data", area)?;
-    } else if plot.callouts.is_empty() && points.clone().all(|(_, y)| y == 0.0) {
-        canvas.note("Zero throughout", area)?;
     }
     if left_out > 0 {
         let count = show_count(left_out as f64, "point");
@@ -95,6 +93,14 @@ fn swatch(series: &[Series], index: usize) -> Swatch {
     let one = &series[index];
     if one.style == Style::Stacked {
         return Swatch::Fill(palette::fill(one.ink));
+    }
+    if one.style == Style::Range {
+        let colour = palette::stroke(one.ink);
+        return Swatch::Series(Pen {
+            colour,
+            line: Some((stroke(colour, 1.0), None)),
+            marker: None,
+        });
     }
     let (colour, is_baseline) = (palette::stroke(one.ink), one.ink == Ink::Baseline);
     let is_peer =

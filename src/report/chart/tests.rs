@@ -137,12 +137,12 @@ fn the_same_chart_gives_the_same_bytes() {
 }
 
 #[test]
-fn an_empty_plot_says_why_it_is_empty() {
-    for (values, note) in [(&[][..], "No data"), (&[0.0], "Zero throughout")] {
-        let [plot, ..] = every_kind("x", values, &Axis::new("", Scale::Whole));
-        let Body::Plot(plot) = plot.body else { unreachable!() };
-        let plot = Plot { callouts: Vec::new(), ..plot };
-        assert!(chart("x", Body::Plot(plot)).svg().unwrap().contains(note));
+fn a_chart_of_zeros_is_blank() {
+    for (values, is_blank) in [(&[][..], true), (&[0.0, f64::NAN], true), (&[0.0, 2.0], false)] {
+        let [mut plot, _, map, bars] = every_kind("x", values, &Axis::new("", Scale::Whole));
+        let Body::Plot(Plot { callouts, .. }) = &mut plot.body else { unreachable!() };
+        callouts.clear();
+        assert_eq!([plot, map, bars].map(|chart| chart.is_blank()), [is_blank; 3]);
     }
 }
 

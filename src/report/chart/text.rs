@@ -9,6 +9,7 @@ use skrifa::metrics::GlyphMetrics;
 use skrifa::{FontRef, MetadataProvider};
 
 use super::palette::{DARK, GREY};
+use crate::units::joins_a_figure;
 
 /// A size, a weight and a colour. Sizes and widths are in tenths of a pixel.
 #[derive(Clone, Copy)]
@@ -109,6 +110,7 @@ impl Font {
                 return wrapped + rest;
             } else if line < most {
                 let space = rest.match_indices(' ').map(|(at, _)| at).take_while(|at| *at <= fits);
+                let space = space.filter(|&at| !joins_a_figure(rest, at));
                 let joint = || rest[..fits].rfind(['=', '.', '_', '-', '/']).map(|at| at + 1);
                 let (head, tail) = rest.split_at(space.last().or_else(joint).unwrap_or(fits));
                 (wrapped, rest) = (wrapped + head + "\n", tail.trim_start());

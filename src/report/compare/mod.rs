@@ -1,28 +1,32 @@
 //! The report of a comparison.
 
 mod charts;
+mod contest;
 mod verdict;
 
 use serde_json::{Value, json};
 
-use super::figures::{NO_DATA, show_estimate};
+use super::figures::{NO_DATA, show_bounded, show_estimate};
 use super::json::{metrics_json, settings_json};
 use super::variants::{self, Figure, show_pace};
 use super::{Block, File, Report, Section, describe, sheet};
 use crate::measure::metrics::*;
 use crate::study::Digest;
 use crate::study::compare::{Comparison, Contrast, Variant};
+use crate::units::show_seconds;
 use verdict::{bounds, is_clear};
 
 /// More variants than this do not fit side by side.
 const MOST_COLUMNS: usize = 4;
+/// Stands for a count of disorder, in a variant that keeps no order.
+const NO_ORDER: &str = "no order";
 
 /// The verdict, tables, charts and files of a comparison.
 pub fn of_comparison(comparison: &Comparison) -> Report {
     let (first, runs) = (&comparison.runs[0].scenario, &comparison.runs);
     let figures = Figure::headlines(digests(comparison));
-    let verdict = verdict::sentences(comparison, &figures);
-    let mut shown = figures.clone();
+    let verdict = verdict::sentences(comparison);
+    let mut shown = Figure::with_rates(&figures);
     let baseline = Figure::of(BASELINE_LATENCY_MEAN_SECONDS);
     if digests(comparison).any(|digest| baseline.mean(digest).is_some()) {
         shown.insert(2, baseline);
@@ -37,35 +41,42 @@ pub fn of_comparison(comparison: &Comparison) -> Report {
     let is_migration = runs.iter().any(|run| system(&run.scenario) != system(first));
     shared.retain(|(label, _)| !is_migration || label != variants::ASSUMED_FOR_SOME);
     let each = runs.iter().zip(&comparison.variants).map(|(run, variant)| {
-        let heading = format!("What was simulated: {}", variant.label);
+        let heading = format!("What was simulated: {}", variant.name);
         let mut facts = describe::facts(&run.scenario);
         facts.retain(|fact| !is_migration || !shared.contains(fact));
         Section { on_screen: is_migration, ..Section::new(heading, Block::Facts(facts)) }
     });
-    let against = format!("Differences from {} (? may be chance)", comparison.variants[0].label);
+    let against = format!("Differences from {} (? may be chance)", comparison.variants[0].name);
     // With a row for each variant, only a few figures fit across a terminal.
     let is_wide = comparison.variants.len() > MOST_COLUMNS;
-    let fitting = |figures: &[Figure]| {
-        Figure::leading(figures, if is_wide { MOST_COLUMNS } else { figures.len() })
+    let fitting = |all: &[Figure]| match is_wide {
+        true => Figure::leading(&figures, MOST_COLUMNS),
+        false => all.to_vec(),
     };
     let in_full = is_wide.then(|| {
         [
             Section::for_page("More figures", figures_table(comparison, &shown)),
-            Section::for_page("More differences", differences_table(comparison, &figures)),
+            Section::for_page(
+                "More differences",
+                differences_table(comparison, &Figure::per_message(&figures)),
+            ),
         ]
     });
     let sections = [
         Section::new("Figures", figures_table(comparison, &fitting(&shown))),
-        Section::new(against, differences_table(comparison, &fitting(&figures))),
+        Section::new(
+            against,
+            differences_table(comparison, &fitting(&Figure::per_message(&figures))),
+        ),
         Section::new("What they share", Block::Facts(shared.clone())),
     ];
     let title = match runs.iter().all(|run| run.scenario.title == first.title) {
         true => first.title.clone(),
-        false => variants::some_of(comparison.variants.iter().map(|v| v.label.clone()).collect()),
+        false => variants::some_of(comparison.variants.iter().map(|v| v.name.clone()).collect()),
     };
     Report {
         sections: sections.into_iter().chain(in_full.into_iter().flatten()).chain(each).collect(),
-        charts: charts::all(comparison, &title, &shown),
+        charts: charts::all(comparison, &title, &Figure::per_message(&figures)),
         sheets: vec![variants_sheet(comparison), differences_sheet(comparison)],
         json: json(comparison, &title, &verdict, &figures),
         passed: true,
@@ -95,19 +106,29 @@ fn header(leading: &[&str], figures: &[Figure]) -> Vec<String> {
 }
 
 fn figures_table(comparison: &Comparison, figures: &[Figure]) -> Block {
-    let row = |Variant { label, digest, .. }: &Variant| {
-        let cells = figures.iter().map(|figure| figure.show(digest));
-        [label.clone(), show_pace(digest.pace).into()].into_iter().chain(cells).collect()
+    let first = comparison.variants[0].outage_survived;
+    let varies = comparison.variants.iter().any(|variant| variant.outage_survived != first);
+    let row = |(at, Variant { name, digest, outage_survived, .. }): (usize, &Variant)| {
+        let cells =
+            figures.iter().map(|figure| match contest::applies(comparison, at, figure.metric) {
+                true => figure.show(digest),
+                false => NO_ORDER.into(),
+            });
+        let survived = outage_survived.map_or(NO_DATA.into(), |it| show_bounded(it, show_seconds));
+        let cells = cells.chain(varies.then_some(survived));
+        [name.clone(), show_pace(digest.pace).into()].into_iter().chain(cells).collect()
     };
-    let rows = comparison.variants.iter().map(row).collect();
-    table(header(&["", "keeps up"], figures), rows, comparison.variants.len())
+    let rows = comparison.variants.iter().enumerate().map(row).collect();
+    let mut header = header(&["", "keeps up"], figures);
+    header.extend(varies.then(|| "outage survived".into()));
+    table(header, rows, comparison.variants.len())
 }
 
 fn differences_table(comparison: &Comparison, figures: &[Figure]) -> Block {
     let row = |contrast: &Contrast| {
         let cells = figures.iter().map(|&figure| show_difference(comparison, contrast, figure));
         let paired = if contrast.unpaired.is_none() { "yes" } else { "no" };
-        let label = comparison.variants[contrast.variant].label.clone();
+        let label = comparison.variants[contrast.variant].name.clone();
         [label, paired.into()].into_iter().chain(cells).collect()
     };
     let rows = comparison.contrasts.iter().filter(|contrast| contrast.against == 0).map(row);
@@ -115,6 +136,10 @@ fn differences_table(comparison: &Comparison, figures: &[Figure]) -> Block {
 }
 
 fn show_difference(comparison: &Comparison, contrast: &Contrast, figure: Figure) -> String {
+    let applies = |variant| contest::applies(comparison, variant, figure.metric);
+    if !(applies(contrast.variant) && applies(contrast.against)) {
+        return NO_ORDER.into();
+    }
     let Some(difference) = contrast.difference(figure.metric) else { return NO_DATA.into() };
     let sign = if difference.mean > 0.0 { "+" } else { "" };
     let shown = format!("{sign}{}", show_estimate(difference, figure.metric.unit));

@@ -1,27 +1,25 @@
 //! What a comparison means, in a few plain sentences.
 
+use super::contest::{Winner, winner};
 use crate::measure::metrics::*;
-use crate::report::figures::{listed, show_estimate};
+use crate::report::figures::listed;
 use crate::report::variants::{Figure, losses, some_of};
 use crate::scenario::Ordering;
 use crate::study::compare::{Comparison, Contrast};
-use crate::study::{Digest, Estimate};
+use crate::study::{Digest, Estimate, TooShort};
 use crate::units::show_seconds;
 
-/// So many of the headline figures may be put in words; the tables have the rest.
-const TOLD: usize = 7;
-
-pub(super) fn sentences(comparison: &Comparison, figures: &[Figure]) -> Vec<String> {
-    let overlaid = |contrast: &&Contrast| contrast.variant < comparison.runs.len();
-    let mut sentences = Vec::from_iter(behind(comparison));
-    sentences.extend(losses(comparison.variants.iter().map(|it| (it.label.clone(), &it.digest))));
+pub(super) fn sentences(comparison: &Comparison) -> Vec<String> {
+    let mut sentences = choice(comparison);
+    // With nothing to choose, that is the news.
+    let place = if comparison.variants.iter().any(|it| it.digest.pace.keeps_up()) {
+        sentences.len()
+    } else {
+        0
+    };
+    sentences.splice(place..place, behind(comparison));
+    sentences.extend(losses(comparison.variants.iter().map(|it| (it.name.clone(), &it.digest))));
     sentences.extend(cost_of_order(comparison));
-    for contrast in comparison.contrasts.iter().filter(overlaid) {
-        if contrast.against == 0 && is_told_apart(contrast, figures) {
-            sentences.push(changes(comparison, contrast, figures));
-        }
-    }
-    sentences.extend(ties(comparison, figures));
     sentences.extend(unpaired(comparison));
     let is_unsure = |contrast: &Contrast| {
         contrast.differences.iter().flatten().all(|difference| difference.half_width.is_none())
@@ -32,31 +30,73 @@ pub(super) fn sentences(comparison: &Comparison, figures: &[Figure]) -> Vec<Stri
                 .into(),
         );
     }
-    if comparison.variants.len() > comparison.runs.len() {
-        sentences.push(format!(
-            "These sentences and the charts cover the first {} variants; the tables have all {}.",
-            comparison.runs.len(),
-            comparison.variants.len()
-        ));
+    sentences
+}
+
+/// The best variant and, if that gives up order, the best of those that keep it.
+fn choice(comparison: &Comparison) -> Vec<String> {
+    let all: Vec<_> = (0..comparison.variants.len()).collect();
+    let Some(best) = winner(comparison, &all) else { return Vec::new() };
+    let ordered: Vec<_> =
+        all.iter().copied().filter(|&at| comparison.variants[at].is_ordered).collect();
+    let gives_up_order = !ordered.is_empty() && !ordered.contains(&best.variant);
+    let mut sentences = vec![tell(comparison, &best, "", gives_up_order)];
+    if gives_up_order && ordered.len() > 1 {
+        let best = winner(comparison, &ordered);
+        sentences
+            .extend(best.map(|best| tell(comparison, &best, " of those that keep order", false)));
     }
     sentences
+}
+
+fn tell(comparison: &Comparison, winner: &Winner, among: &str, gives_up_order: bool) -> String {
+    let label = |&variant: &usize| comparison.variants[variant].name.clone();
+    let (name, equals) =
+        (label(&winner.variant), some_of(winner.equals.iter().map(label).collect()));
+    let order = if gives_up_order { format!(" But {name} keeps no order.") } else { String::new() };
+    if winner.strengths.is_empty() && winner.prices.is_empty() {
+        let all = some_of([winner.variant].iter().chain(&winner.equals).map(label).collect());
+        return format!("On these figures, {all} cannot be told apart.{order}");
+    }
+    let mut line = match &winner.strengths[..] {
+        [] => format!("The best{among} is {name}."),
+        strengths => format!("The best{among} is {name}, on {}.", listed(strengths)),
+    };
+    let prices = (winner.prices.chunk_by(|a, b| a.1 == b.1)).map(|same| {
+        let names: Vec<_> = same.iter().map(|(name, _)| *name).collect();
+        format!("{} (best with {})", listed(&names), label(&same[0].1))
+    });
+    let order = gives_up_order.then(|| "order, which it does not keep".into());
+    match &order.into_iter().chain(prices).collect::<Vec<_>>()[..] {
+        [] => line += " No other does better on anything measured.",
+        prices => line += &format!(" Its price is {}.", prices.join("; and ")),
+    }
+    if !equals.is_empty() {
+        line += &format!(" It cannot be told apart from {equals}.");
+    }
+    line
 }
 
 pub(super) fn is_told_apart(contrast: &Contrast, figures: &[Figure]) -> bool {
     figures.iter().filter_map(|figure| contrast.difference(figure.metric)).any(is_clear)
 }
 
-fn behind(comparison: &Comparison) -> Option<String> {
-    let behind = comparison.variants.iter().filter(|variant| !variant.digest.pace.keeps_up());
-    let labels: Vec<_> = behind.map(|variant| variant.label.clone()).collect();
-    let which = match labels.len() {
-        0 => return None,
-        all if all == comparison.variants.len() => "any variant".into(),
-        _ => some_of(labels),
+fn behind(comparison: &Comparison) -> Vec<String> {
+    let labels = |is_cut_short: bool| {
+        let behind = comparison.variants.iter().filter(|variant| !variant.digest.pace.keeps_up());
+        let behind =
+            behind.filter(|it| it.digest.too_short.contains(&TooShort::Recovery) == is_cut_short);
+        match behind.map(|variant| variant.name.clone()).collect::<Vec<_>>() {
+            none if none.is_empty() => None,
+            all if all.len() == comparison.variants.len() => Some("any variant".into()),
+            some => Some(some_of(some)),
+        }
     };
-    Some(format!(
-        "The queue does not keep up with {which}; latency there reflects only the time simulated."
-    ))
+    let behind = labels(false).map(|which| format!("The queue does not keep up with {which}."));
+    let cut_short = labels(true).map(|which| {
+        format!("The run ends before the queue has recovered with {which}; lengthen `duration`.")
+    });
+    behind.into_iter().chain(cut_short).collect()
 }
 
 /// Splits each ordering's extra latency into what order costs by itself and what failures add.
@@ -79,9 +119,9 @@ fn cost_of_order(comparison: &Comparison) -> Vec<String> {
             "With no failures, mean latency is {} with {} against {} with {}; failures take it to \
              {at_least}{}.",
             show_seconds(own_calm),
-            ordered.label,
+            ordered.name,
             show_seconds(calm),
-            free.label,
+            free.name,
             show_seconds(own)
         ))
     };
@@ -100,60 +140,16 @@ fn cost_of_order(comparison: &Comparison) -> Vec<String> {
     ordered.max_by(slowest).and_then(sentence).into_iter().collect()
 }
 
-fn changes(comparison: &Comparison, contrast: &Contrast, figures: &[Figure]) -> String {
-    let change = |&figure: &Figure| {
-        let difference = contrast.difference(figure.metric).filter(|&gap| is_clear(gap))?;
-        let size = difference.scaled(difference.mean.signum());
-        let is_higher = difference.mean > 0.0;
-        let at_least = match bounds(comparison, contrast, figure) {
-            [false, false] => "",
-            [later, earlier] if later != earlier && later == is_higher => "at least ",
-            // The side that looks lower is unfinished, so it may not be lower at all.
-            _ => return None,
-        };
-        let way = if is_higher { "up" } else { "down" };
-        Some(format!(
-            "{} {way} {at_least}{}",
-            figure.label,
-            show_estimate(size, figure.metric.unit)
-        ))
-    };
-    let mut changes: Vec<_> = figures.iter().take(TOLD).filter_map(change).collect();
-    if changes.is_empty() {
-        changes = figures.iter().filter_map(change).collect();
-    }
-    let [later, earlier] =
-        [contrast.variant, contrast.against].map(|side| &comparison.variants[side].label);
-    match changes.is_empty() {
-        true => {
-            format!("From {earlier} to {later}: only latencies differ, and they are unfinished.")
-        }
-        false => format!("From {earlier} to {later}: {}.", listed(&changes)),
-    }
-}
-
-fn ties(comparison: &Comparison, figures: &[Figure]) -> Option<String> {
-    let tied = comparison.contrasts.iter().filter(|contrast| !is_told_apart(contrast, figures));
-    let pairs: Vec<_> = tied
-        .map(|contrast| {
-            let label = |side: usize| &comparison.variants[side].label;
-            format!("{} from {}", label(contrast.variant), label(contrast.against))
-        })
-        .collect();
-    (!pairs.is_empty())
-        .then(|| format!("On these figures, some cannot be told apart: {}.", some_of(pairs)))
-}
-
 fn unpaired(comparison: &Comparison) -> Option<String> {
     let against_first = comparison.contrasts.iter().filter(|contrast| contrast.against == 0);
     let named = against_first.filter_map(|contrast| {
-        Some(format!("{} ({})", comparison.variants[contrast.variant].label, contrast.unpaired?))
+        Some(format!("{} ({})", comparison.variants[contrast.variant].name, contrast.unpaired?))
     });
     let named: Vec<_> = named.collect();
     (!named.is_empty()).then(|| {
         format!(
             "Not paired with {}, so the differences include the luck of the traffic: {}.",
-            comparison.variants[0].label,
+            comparison.variants[0].name,
             some_of(named)
         )
     })

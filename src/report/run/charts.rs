@@ -1,20 +1,24 @@
 //! The charts of the first replication.
 
 use crate::engine::{Use, random_outages};
-use crate::measure::{Bucket, Latencies};
+use crate::measure::{Bucket, Extent, Latencies};
 use crate::report::chart::{Axis, Body, Chart, Ink, Mark, Plot, Scale, Series, Style};
 use crate::report::names;
-use crate::scenario::Ordering;
 use crate::study::Run;
-use crate::units::{Nanos, seconds, show_duration};
+use crate::units::{Nanos, seconds, show_count, show_duration, show_number};
 
 /// Up to this many messages, a level is drawn as steps.
 const FEW_MESSAGES: u64 = 200;
 /// More marks than this could not be told apart.
 const MOST_RANDOM_OUTAGES: usize = 200;
+/// A peak between two readings is drawn if it is this share of the chart's height.
+const HIDDEN_PEAK: f64 = 0.1;
+/// For the poison of the job types that matter most. None is the blue of good messages.
+const JOB_INKS: [Ink; 4] = [Ink::Poison, Ink::Nth(1), Ink::Nth(2), Ink::Nth(6)];
 
-pub(super) fn all(run: &Run) -> [Chart; 5] {
-    [worker_time(run), backlog(run), dlq_depth(run), blocking(run), latency(run)]
+pub(super) fn all(run: &Run) -> impl Iterator<Item = Chart> {
+    let all = [worker_time(run), backlog(run), dlq_depth(run), blocking(run), latency(run)];
+    all.into_iter().filter(|chart| !chart.is_blank())
 }
 
 pub(super) fn subtitle(run: &Run, note: &str) -> String {
@@ -116,46 +120,84 @@ fn backlog(run: &Run) -> Chart {
     let layer = |label, ink, level: fn(&Bucket) -> u32| {
         Series::new(label, ink, Style::Stacked, points(run, |bucket| level(bucket).into()))
     };
-    let series = vec![
+    let mut series = vec![
         layer("running or waiting to retry", Ink::Nth(0), |bucket| {
             bucket.end.backlog - bucket.end.untried
         }),
         layer("waiting for a first attempt", Ink::Nth(1), |bucket| bucket.end.untried),
     ];
-    let note = format!("Unresolved messages, read every {}.", per_bucket(run));
+    series.extend(range(run, |bucket| bucket.levels.backlog));
+    let peak =
+        run.detail.buckets.iter().map(|bucket| bucket.levels.backlog.most).max().unwrap_or(0);
+    let (step, peak) = (per_bucket(run), show_number(peak as f64));
+    let note = format!("Unresolved messages, read every {step}. The peak is {peak}.");
     over_time(run, ["backlog", "Backlog", &note], Axis::new("messages", Scale::Whole), series)
 }
 
-fn dlq_depth(run: &Run) -> Chart {
-    let jobs = names::jobs(&run.scenario);
-    let poison = jobs.iter().enumerate().map(|(index, &(job, name))| {
-        let (label, ink) =
-            if jobs.len() > 1 { (name, Ink::Nth(index)) } else { ("poison", Ink::Poison) };
-        Series::new(
-            label,
-            ink,
-            Style::Stacked,
-            points(run, |bucket| bucket.levels.dlq_poison[job] as f64),
-        )
+/// The range of a level within each bucket, if its readings alone would hide a peak.
+fn range(run: &Run, extent: fn(&Bucket) -> Extent) -> Option<Series> {
+    let buckets = &run.detail.buckets;
+    let peak = buckets.iter().map(|bucket| extent(bucket).most).max()?;
+    let before = std::iter::once(0).chain(buckets.iter().map(|bucket| extent(bucket).last));
+    let mut unseen =
+        buckets.iter().map(extent).zip(before).map(|(it, before)| it.most - it.last.max(before));
+    unseen.find(|&unseen| unseen as f64 > HIDDEN_PEAK * peak as f64)?;
+    let edges = |bucket: &Bucket| {
+        let Extent { least, most, .. } = extent(bucket);
+        [bucket.start.now, bucket.end.now].map(|at| (seconds(at), least as f64, most as f64))
+    };
+    let band: Vec<_> = buckets.iter().flat_map(edges).collect();
+    let label = format!("range within each {}", per_bucket(run));
+    let top = band.iter().map(|&(at, _, most)| (at, most)).collect();
+    Some(Series { band, ..Series::new(label, Ink::Failed, Style::Range, top) })
+}
+
+/// The job types that have poison in the DLQ, the most first: those that get a colour, and the rest.
+fn poisoned_jobs(run: &Run) -> [Vec<(usize, &str)>; 2] {
+    let peak = |&(job, _): &(usize, &str)| {
+        run.detail.buckets.iter().map(|bucket| bucket.levels.dlq_poison[job]).max().unwrap_or(0)
+    };
+    let mut jobs = names::jobs(&run.scenario);
+    jobs.retain(|job| peak(job) > 0);
+    jobs.sort_by_cached_key(|job| std::cmp::Reverse(peak(job)));
+    let visible = jobs.iter().take_while(|job| peak(job) * 20 >= peak(&jobs[0])).count();
+    let rest = jobs.split_off(if jobs.len() <= JOB_INKS.len() {
+        jobs.len()
+    } else {
+        visible.min(JOB_INKS.len())
     });
-    let good = points(run, |bucket| bucket.levels.dlq_good() as f64);
-    let series = poison.chain([Series::new("good", Ink::Good, Style::Stacked, good)]);
+    [jobs, rest]
+}
+
+fn dlq_depth(run: &Run) -> Chart {
+    let poison = |label: String, ink, jobs: &[(usize, &str)]| {
+        let depth = |bucket: &Bucket| {
+            jobs.iter().map(|&(job, _)| bucket.levels.dlq_poison[job]).sum::<u64>()
+        };
+        Series::new(label, ink, Style::Stacked, points(run, |bucket| depth(bucket) as f64))
+    };
+    let [named, rest] = poisoned_jobs(run);
+    let label = |name: &str| {
+        if run.scenario.jobs.len() > 1 { format!("poison: {name}") } else { "poison".into() }
+    };
+    let mut series: Vec<_> =
+        named.iter().zip(JOB_INKS).map(|(&job, ink)| poison(label(job.1), ink, &[job])).collect();
+    if !rest.is_empty() {
+        let others = show_count(rest.len() as f64, "other type");
+        series.push(poison(label(&others), Ink::Baseline, &rest));
+    }
+    if run.detail.buckets.iter().any(|bucket| bucket.levels.dlq_good() > 0) {
+        let good = points(run, |bucket| bucket.levels.dlq_good() as f64);
+        series.push(Series::new("good messages", Ink::Good, Style::Stacked, good));
+    }
+    series.extend(range(run, |bucket| bucket.levels.dlq));
     let y = Axis::new("dead letters", Scale::Whole);
-    over_time(
-        run,
-        ["dlq_depth", "Depth of the dead-letter queue", "Dead letters held."],
-        y,
-        series.collect(),
-    )
+    over_time(run, ["dlq_depth", "Depth of the dead-letter queue", "Dead letters held."], y, series)
 }
 
 fn blocking(run: &Run) -> Chart {
-    let note = match run.scenario.queue.ordering {
-        Ordering::Concurrent => {
-            "Without order nothing is blocked; failures cost capacity instead.".into()
-        }
-        _ => format!("Messages waiting behind a failing one, mean over each {}.", per_bucket(run)),
-    };
+    let note =
+        format!("Messages waiting behind a failing one, mean over each {}.", per_bucket(run));
     let series = vec![Series::new("", Ink::Failed, Style::Stacked, points(run, Bucket::blocked))];
     let y = Axis::new("blocked messages", Scale::Number);
     over_time(run, ["blocking", "Head-of-line blocking", &note], y, series)
@@ -170,7 +212,7 @@ fn latency(run: &Run) -> Chart {
     series.extend(baseline.map(|baseline| curve("with no failures", Ink::Baseline, baseline)));
     let note = match run.summary.latency_is_lower_bound() {
         true => "A lower bound: unfinished messages count at their age.",
-        false => "Good messages, from arrival to completion.",
+        false => "From arrival to completion.",
     };
     Chart::new(
         "latency",

@@ -51,7 +51,9 @@ fn jobs(run: &Run) -> File {
 fn timeseries(run: &Run) -> File {
     let levels = "start_s,end_s,backlog,oldest_age_s,dlq_depth,blocked_messages,arrived,completed,dead_lettered,throughput_per_s";
     let uses = names::USES.map(|(_, name)| format!("{name}_worker_seconds"));
-    let header: Vec<String> = levels.split(',').map(String::from).chain(uses).collect();
+    let ranges = ["backlog_min", "backlog_max"].map(String::from);
+    let header: Vec<String> =
+        levels.split(',').map(String::from).chain(uses).chain(ranges).collect();
     let row = |bucket: &Bucket| {
         let length = seconds(bucket.end.now - bucket.start.now);
         let levels = [
@@ -66,7 +68,10 @@ fn timeseries(run: &Run) -> File {
             bucket.dead_lettered.to_string(),
             sheet::number((length > 0.0).then(|| bucket.completed as f64 / length)),
         ];
-        levels.into_iter().chain(bucket.time.map(|time| sheet::number(time as f64 / 1e9))).collect()
+        let uses = bucket.time.map(|time| sheet::number(time as f64 / 1e9));
+        let range =
+            [bucket.levels.backlog.least, bucket.levels.backlog.most].map(|it| it.to_string());
+        levels.into_iter().chain(uses).chain(range).collect()
     };
     sheet::file("timeseries.csv", &header, run.detail.buckets.iter().map(row))
 }

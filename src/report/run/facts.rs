@@ -56,10 +56,11 @@ fn blocking(run: &Run) -> Option<String> {
     let blocked = run.summary.estimate(HOL_BLOCKED_SECONDS)?;
     Some(match (run.scenario.queue.ordering, obstacles(run).first()) {
         _ if blocked.mean > 0.0 => format!(
-            "{} blocked, over {}{}",
+            "{} blocked, over {}{}{}",
             show_total(blocked, Unit::MessageSeconds),
             show_count(mean(run, HOL_BLOCKED_MESSAGES), "message"),
-            if is_held(run) { ", mostly behind a dead letter" } else { "" }
+            if is_held(run) { ", mostly behind a dead letter" } else { "" },
+            rates(run, HOL_BLOCKED_SECONDS_PER_MESSAGE, HOL_BLOCKED_HOURS_PER_HOUR)
         ),
         (_, Some((_, reason))) => {
             format!("none behind a failing message, but messages wait because {reason}")
@@ -69,6 +70,15 @@ fn blocking(run: &Run) -> Option<String> {
         }
         _ => "no blocking".into(),
     })
+}
+
+/// A sum over messages, as a mean for each of them and, where there is a flow, for each hour.
+fn rates(run: &Run, each: &Metric, hourly: &Metric) -> String {
+    let each = format!("; that is {} per message", show_seconds(mean(run, each)));
+    match run.scenario.duration {
+        Some(_) => format!("{each}, or {} per hour", show_count(mean(run, hourly), "message-hour")),
+        None => each,
+    }
 }
 
 fn bound(run: &Run) -> &'static str {
@@ -82,7 +92,10 @@ fn delay(run: &Run) -> Option<String> {
     let baseline = show_seconds(mean(run, BASELINE_LATENCY_MEAN_SECONDS));
     let added = match added.mean {
         0.0 => show_total(added, Unit::MessageSeconds),
-        0.0.. => format!("{}{}", bound(run), show_total(added, Unit::MessageSeconds)),
+        0.0.. => {
+            let rates = rates(run, DELAY_ADDED_SECONDS_PER_MESSAGE, DELAY_ADDED_HOURS_PER_HOUR);
+            format!("{}{}{rates}", bound(run), show_total(added, Unit::MessageSeconds))
+        }
         _ => format!("none{}", why_no_delay(run)),
     };
     Some(format!("{added}; with no failures, mean latency is {baseline}"))

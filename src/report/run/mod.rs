@@ -39,7 +39,7 @@ pub fn of_run(run: &Run) -> Report {
             Section::new("Goals", Block::Lines(goals.collect())),
             Section::new("What was simulated", Block::Facts(settings)),
             Section::for_page("Beside theory", theory::table(&forms)),
-            Section::for_page("All metrics", all_metrics(run)),
+            Section::for_page("Every metric that is not 0", all_metrics(run)),
             Section::for_page("The resolved scenario", Block::Code(run.scenario.resolved().into())),
         ],
         charts: timeline::chart(run).into_iter().chain(charts::all(run)).collect(),
@@ -95,15 +95,10 @@ fn all_metrics(run: &Run) -> Block {
             .map_or(NO_DATA.into(), |estimate| show_estimate(estimate, metric.unit));
         let bound =
             if metric.is_latency() && run.summary.latency_is_lower_bound() { "≥ " } else { "" };
-        // No-break spaces keep the figure on one line beside its long meaning.
-        vec![
-            metric.name.into(),
-            format!("{bound}{figure}").replace(' ', "\u{a0}"),
-            metric.meaning.replace('`', ""),
-        ]
+        vec![metric.name.into(), format!("{bound}{figure}"), metric.meaning.replace('`', "")]
     };
     Block::Table(
         ["metric", "value", "meaning"].map(String::from).into(),
-        METRICS.iter().map(row).collect(),
+        METRICS.iter().filter(|metric| means::mean(run, metric) != 0.0).map(row).collect(),
     )
 }

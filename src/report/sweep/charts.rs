@@ -26,7 +26,7 @@ pub(super) fn all(sweep: &Sweep, figures: &[Figure]) -> Vec<Chart> {
         };
         Some(chart(sweep, [figure.metric.name, &figure.title(), &note], body))
     });
-    trade_off(sweep).into_iter().chain(each).collect()
+    trade_off(sweep).into_iter().chain(each).filter(|chart| !chart.is_blank()).collect()
 }
 
 fn chart(sweep: &Sweep, [name, title, note]: [&str; 3], body: Body) -> Chart {

@@ -40,7 +40,10 @@ pub fn of_sweep(sweep: &Sweep) -> Report {
     shared.push(("Method".into(), variants::method(points.iter())));
     sections.push(Section::new("What the points share", Block::Facts(shared)));
     if points.len() <= MOST_ROWS_ON_PAGE {
-        sections.push(Section::for_page("Every point, in more figures", table(sweep, &figures)));
+        sections.push(Section::for_page(
+            "Every point, in more figures",
+            table(sweep, &Figure::with_rates(&figures)),
+        ));
     }
     let point =
         |(variant, digest)| variants::variant_json(settings_json(space.settings(variant)), digest);

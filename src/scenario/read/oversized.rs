@@ -27,7 +27,7 @@ pub(super) fn refuse_oversized(scenario: &Scenario, root: &Node) -> Result<(), S
             "a crash is retried with no backoff; set `retry.crash.max` or `queue.restart`"
         }
         _ => {
-            "its retries take little or no time; add a `backoff` or a service time, or lower `max_attempts`"
+            "its retries take little or no time; add a `backoff` or a service time, or allow fewer attempts with `retry.max_attempts`"
         }
     };
     let rules = [
@@ -57,7 +57,7 @@ pub(super) fn refuse_oversized(scenario: &Scenario, root: &Node) -> Result<(), S
             EVENTS as f64,
             "events in a replication",
             "duration",
-            "shorten `duration`, or lower the traffic or `max_attempts`",
+            "shorten `duration`, lower the traffic, or allow fewer attempts with `retry.max_attempts`",
         ),
         (
             events * f64::from(scenario.replications),

@@ -66,21 +66,32 @@ pub(super) fn blocking(run: &Run, verdict: &mut Verdict) {
         (subject(count, "message", ["is", "are"]), show_seconds(blocked / count));
     let each = if count == 1.0 { each } else { format!("{each} on average") };
     let latency = rise(run).map(|(_, words)| format!(" Mean latency rises {words}."));
-    verdict.say(
-        Rank::Delay,
-        format!("{cause} {messages} blocked for {each}.{}", latency.unwrap_or_default()),
-    );
+    let line = format!("{cause} {messages} blocked for {each}.{}", latency.unwrap_or_default());
+    // Only a person can end a hold, so it ranks with dead letters.
+    verdict.say_of(if is_held(run) { Rank::GivenUp } else { Rank::Delay }, count, line);
     advise(run, verdict, strain);
 }
 
 /// A rise in latency that no other line tells of.
 pub(super) fn slowdown(run: &Run, verdict: &mut Verdict) {
     let is_told = !run.summary.pace().keeps_up() || blocking_hurts(run) || mean(run, CURED) > 0.0;
-    let Some((_, words)) = rise(run).filter(|&(factor, _)| factor >= SLOWDOWN_HURTS && !is_told)
-    else {
+    if is_told {
+        return;
+    }
+    let mut causes = by_cause(run, |tally| &tally.failed_attempts);
+    let Some((_, words)) = rise(run).filter(|&(factor, _)| factor >= SLOWDOWN_HURTS) else {
+        // In a long run a rare outage is lost in the mean.
+        let has_outage = causes.iter().any(|(cause, _)| *cause == Cause::Outage);
+        if has_outage && !verdict.has_harm_above(Rank::Delay) {
+            let (peak, longest) = (mean(run, BACKLOG_PEAK), mean(run, LATENCY_MAX_SECONDS));
+            let (peak, longest) = (show_count(peak, "message"), show_seconds(longest));
+            let line = format!(
+                "With an outage, the backlog reaches {peak}, and the slowest takes {longest}."
+            );
+            verdict.say(Rank::Delay, line);
+        }
         return;
     };
-    let mut causes = by_cause(run, |tally| &tally.failed_attempts);
     // These two are a steady trickle, and the others come all at once.
     causes.sort_by_key(|(cause, _)| matches!(cause, Cause::Transient | Cause::Poison));
     let causes: Vec<_> = causes.iter().take(3).map(|&(cause, _)| names::cause(cause).1).collect();
@@ -182,6 +193,9 @@ fn one_poison_message(run: &Run, lifetime: f64) -> String {
     let is_deleted = mean(run, LOST_RETENTION) > 0.0;
     let fate = match scenario.retry.exhausted {
         _ if is_deleted => "given up or deleted",
+        Exhausted::DeadLetter if mean(run, DEAD_LETTERED) == mean(run, DEAD_LETTERED_GOOD) => {
+            "lost"
+        }
         Exhausted::DeadLetter => "dead-lettered",
         Exhausted::Drop => "dropped",
     };

@@ -106,14 +106,31 @@ pub(super) fn good_dead_lettered(run: &Run, verdict: &mut Verdict) {
         victims(run).or(whose).unwrap_or_default()
     );
     verdict.say_of(unless_rare(Rank::GivenUp, count), count, line);
-    if count >= 1.0 && open_hazards(run).next().is_none() {
-        verdict.advise(match causes[0].0 {
-            Cause::Diverted => {
-                "replay the first dead letter sooner, as its lane is diverted until then"
-            }
-            _ => "retry for longer; `retrysim tune` finds the lowest cap that is enough",
-        });
-    }
+}
+
+/// What to change about the main cause of good messages' deaths, where no hazard has a fix for it.
+pub(super) fn remedy(run: &Run, verdict: &mut Verdict) {
+    let mut causes = by_cause(run, |tally| &tally.good_dead_letters);
+    causes.extend(by_cause(run, |tally| &tally.good_losses));
+    let worst = causes.into_iter().max_by(|a, b| a.1.total_cmp(&b.1));
+    let Some((cause, _)) = worst.filter(|it| it.1 >= 1.0 && open_hazards(run).next().is_none())
+    else {
+        return;
+    };
+    verdict.advise(match cause {
+        Cause::Diverted => {
+            "replay the first dead letter sooner, as its lane is diverted until then"
+        }
+        Cause::Lease | Cause::Timeout | Cause::Deadline => {
+            "allow a run more time, or make the handler faster"
+        }
+        Cause::Restart | Cause::ScaleIn => "let workers finish their runs before they are stopped",
+        Cause::Retention | Cause::Expired | Cause::Refused => {
+            "shorten the wait in line, with more capacity"
+        }
+        Cause::BatchMate | Cause::Crash => "have each worker hold fewer messages at a time",
+        _ => "retry for longer; `retrysim tune` looks for a policy that gives up fewer",
+    });
 }
 
 /// The good messages that were given up, by name, where they are scripted and there is no chance.

@@ -134,7 +134,7 @@ fn behind(run: &Run) -> String {
             let flow = run.scenario.traffic.flow_end().unwrap_or(0) - run.scenario.warmup;
             let flow = show_duration(flow);
             format!(
-                "The queue does not keep up{because}: {flow} of traffic takes {elapsed} to resolve."
+                "The queue does not keep up: {flow} of traffic takes {elapsed} to resolve{because}."
             )
         }
         Pace::RetriesPileUp => format!(
@@ -156,7 +156,11 @@ fn behind(run: &Run) -> String {
 
 /// What the fleet does instead of working the backlog off.
 fn bottleneck(run: &Run) -> Option<String> {
-    let (wasted, useful) = (mean(run, WASTED_WORKER_SECONDS), mean(run, USEFUL_WORKER_SECONDS));
+    // Runs that retention cuts off are an effect of the backlog, and not its cause.
+    let is_expiring = run.summary.pace() == Pace::Expiring;
+    let cut_off = if is_expiring { mean(run, DISCARDED_WORKER_SECONDS) } else { 0.0 };
+    let wasted = mean(run, WASTED_WORKER_SECONDS) - cut_off;
+    let useful = mean(run, USEFUL_WORKER_SECONDS) + cut_off;
     let is_strict = run.scenario.queue.ordering == Ordering::Strict;
     let has_failing_head = mean(run, HOL_BLOCKED_SECONDS) > 0.0 && wasted >= useful / 4.0;
     if is_held(run) {

@@ -3,7 +3,7 @@
 use super::latency::Latency;
 use super::outcome::Outcome;
 use super::tally::Tally;
-use crate::engine::{Cause, Loss, Obstacle, Use};
+use crate::engine::{Loss, Obstacle, Use};
 use crate::units::{HOUR, seconds};
 
 /// What a metric is measured in.
@@ -253,7 +253,7 @@ metrics! {
     KILLED_RUNS("killed_runs", Count, Whole(|o| count(o.strains.killed_runs())), "Runs cut short by a restart, scale-in, the deadline, or a crash in their process."),
     EVICTIONS("evictions", Count, Whole(|o| count(o.strains.evictions)), "Times that a worker lost all that it held, for passing a deadline that evicts."),
     REFUSED_SUCCESSES("refused_successes", Count, Whole(|o| count(o.strains.refused_successes)), "Duplicate runs that came after their lease or their worker's deadline, and so were refused."),
-    REFUSED_DELIVERIES("refused_deliveries", Count, Whole(|o| count(o.strains.failed_attempts[Cause::Refused as usize])), "Attempts that failed with no run, under `queue.refusal_rate`."),
+    REFUSED_DELIVERIES("refused_deliveries", Count, Whole(|o| count(o.strains.refused_deliveries)), "Attempts that failed with no run, under `queue.refusal_rate`."),
     WAIT_COPIES("wait_copies", Count, Whole(|o| count(o.strains.copies)), "Copies made by waits that outlasted `retry.copy_after`."),
     EXPIRED("expired", Messages, Whole(|o| count(o.strains.expired)), "Messages that `queue.expiry` ended."),
 }

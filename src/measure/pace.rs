@@ -20,7 +20,7 @@ pub enum Pace {
     Overloaded,
     /// New messages are served, but those waiting to retry keep growing in number.
     RetriesPileUp,
-    /// The backlog is level only because retention deletes messages.
+    /// The backlog is level only because retention, or the age limit, ends messages.
     Expiring,
     /// Messages wait in growing numbers for their first attempt.
     FallsBehind,
@@ -56,7 +56,9 @@ impl PaceWatch {
     pub fn new(scenario: &Scenario) -> Self {
         let end = scenario.duration.or_else(|| scenario.traffic.flow_end());
         let span = end.filter(|&end| end > scenario.warmup).map(|end| (scenario.warmup, end));
-        let (drains, retention) = (scenario.duration.is_none(), scenario.queue.retention);
+        let expiry = scenario.queue.expiry.map(|expiry| expiry.after);
+        let retention = scenario.queue.retention.into_iter().chain(expiry).min();
+        let drains = scenario.duration.is_none();
         Self { span, drains, retention, readings: Vec::new() }
     }
 

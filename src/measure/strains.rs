@@ -13,9 +13,9 @@ pub(crate) struct ErrorTally {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Strains {
-    /// Both by [`Cause`].
+    /// By [`Cause`].
     pub failed_runs: [u64; Cause::COUNT],
-    pub failed_attempts: [u64; Cause::COUNT],
+    pub refused_deliveries: u64,
     pub errors: Vec<ErrorTally>,
     pub refused_successes: u64,
     pub copies: u64,
@@ -70,7 +70,7 @@ impl Strains {
     pub fn observe(&mut self, event: Event) {
         match event {
             Event::RunEnded { failure: Some(cause), .. } => self.failed_runs[cause as usize] += 1,
-            Event::AttemptFailed { cause, .. } => self.failed_attempts[cause as usize] += 1,
+            Event::AttemptFailed { cause: Cause::Refused, .. } => self.refused_deliveries += 1,
             Event::ErrorRaised { kind, took, .. } => {
                 let tally = &mut self.errors[usize::from(kind)];
                 (tally.runs, tally.time) = (tally.runs + 1, tally.time + u128::from(took));

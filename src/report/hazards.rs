@@ -2,13 +2,14 @@
 
 use serde_json::Value;
 
+use super::disruptions::{self, show_work};
 use super::figures::{capitalized, listed, show_bounded, show_finite_seconds};
 use super::json::settings_json;
 use super::verdict::{FIX, Rank, Verdict};
 use super::{names, risk};
-use crate::scenario::{BatchFailure, DlqLane, Exhausted, Ordering};
+use crate::scenario::{BatchFailure, DlqLane, Exhausted, LateSuccess, Ordering};
 use crate::study::check::fixes::{self, Advice, Change, Fix, Remedy, Strain};
-use crate::study::check::hazards::{Hazard, LongOutages, Work};
+use crate::study::check::hazards::{Hazard, LongOutages};
 use crate::study::check::{Check, Severity};
 use crate::units::{seconds, show_count, show_duration, show_rate, show_seconds, show_share};
 
@@ -129,8 +130,14 @@ fn cause(hazard: &Hazard, check: &Check) -> String {
             "A deploy that is never fixed takes poison to {} of messages, and the load on {} to {}. From then on the queue {fails_to} keep up.",
             show_share(poison_rate), resource(demand.resource), show_share(demand.load)),
         LeaseShorterThanWork { lease, ref work } => format!(
-            "The lease of {} is shorter than {}. The message returns while its run goes on, so it runs twice and uses up attempts.",
-            show_duration(lease), show_work(work)),
+            "The lease of {}{} is shorter than {}. The message returns while its run goes on, {}.",
+            show_duration(lease), if scenario.queue.renew_lease { ", with all its renewals," } else { "" }, show_work(work),
+            match (scenario.queue.late_success, scenario.retry.lease_uses_attempt) {
+                (LateSuccess::Completes, true) => "so it runs twice and uses up attempts",
+                (LateSuccess::Completes, false) => "so it runs twice",
+                (LateSuccess::Refused, true) => "and that run's success is refused. A job that is always so slow repeats its effects until it is given up, and never completes",
+                (LateSuccess::Refused, false) => "and that run's success is refused. No attempt is used up, so a job that is always so slow runs for ever",
+            }),
         LeaseShorterThanSleep { ends_at, attempt } => format!(
             "A worker that keeps a message to retry it keeps its first lease, which can end at {}, in attempt {attempt}. The message then returns while the worker is still tied up.",
             show_duration(ends_at)),
@@ -140,12 +147,7 @@ fn cause(hazard: &Hazard, check: &Check) -> String {
         TimeoutShorterThanWork { timeout, ref work } => format!(
             "The timeout of {} stops {}, so good messages fail for being slow.",
             show_duration(timeout), show_work(work)),
-        TimeoutShorterThanBatch { timeout, batch, time, .. } => format!(
-            "The timeout of {} covers a whole batch, and a full one of {batch} takes {}. Under a backlog batches time out, and good messages use up their attempts. `run` does not simulate this.",
-            show_duration(timeout), show_duration(time)),
-        SleepOutlastsPoll { setting, interval, away } => format!(
-            "A run and its wait keep a worker from polling for {}, but `{setting}` is {}. The broker evicts the worker and gives its messages to another. `run` does not simulate this.",
-            show_duration(away), show_duration(interval)),
+        Disruption(ref disruption) => disruptions::cause(disruption, check),
         GoodMessagesGivenUp { share, .. } => format!(
             "Even with no outage, {} of good messages are {} after transient errors.",
             show_share(share), if scenario.retry.exhausted == Exhausted::Drop { "dropped" } else { "given up" }),
@@ -184,7 +186,8 @@ fn cause(hazard: &Hazard, check: &Check) -> String {
             format!("A failing message returns {returned} with it, and each is charged the attempt. Up to {} can be given up with one poison message.", show_count(mates, "good message"))
         }
         CrashChargesNeighbours { neighbours } => format!(
-            "A crash returns all that the worker holds, and each is charged the attempt. Up to {} can be given up with one poison message.",
+            "A crash returns all that {} holds, and each is charged the attempt. Up to {} can be given up with one poison message.",
+            if scenario.queue.fleet.process_size > 1 { "its process" } else { "the worker" },
             show_count(neighbours, "good message")),
         RetryStorm { rate, capacity } => format!(
             "After an outage, retries can hold the dependency at {} against its capacity of {}. It then fails enough runs to keep the overload going by itself.",
@@ -193,19 +196,6 @@ fn cause(hazard: &Hazard, check: &Check) -> String {
             "{} start together on a dependency that takes {}. With no jitter, those that fail return together and fail again.",
             show_count(together, "message"), show_rate(capacity)),
         ReplayDefeatsDedupe => "The handler dedupes by message id, but a replay gives new ids. Effects that failed runs had already applied are applied again.".into(),
-    }
-}
-
-fn show_work(work: &Work) -> String {
-    match *work {
-        Work::Runs { share, ref job } if job.is_empty() => format!("{} of runs", show_share(share)),
-        Work::Runs { share, ref job } => format!("{} of runs of {job}", show_share(share)),
-        Work::Batch { size, time } => {
-            format!("a batch of {size}, which takes {}", show_duration(time))
-        }
-        Work::FailingAttempt(time) => {
-            format!("a failing attempt, which takes {}", show_duration(time))
-        }
     }
 }
 
@@ -246,6 +236,13 @@ fn show_remedy(remedy: Remedy) -> &'static str {
         Remedy::HoldFewer => "take fewer messages at a time",
         Remedy::ReportFailures => "report which items failed",
         Remedy::Bisect => "halve a failed batch",
+        Remedy::LongerGrace => "let runs finish before their worker stops",
+        Remedy::HandBack => "have a stopping worker hand its messages back",
+        Remedy::ScaleLess => "stop scaling at the number of lanes",
+        Remedy::FailSooner => "stop a hung call sooner",
+        Remedy::Breaker => "stop calling what is down",
+        Remedy::WiderSpan => "allow a wider span",
+        Remedy::QueuePerWait => "give each length of wait a queue of its own",
         Remedy::KeepIds => "replay under the same ids",
         Remedy::OneLayer => "retry in one layer only",
     }
@@ -269,6 +266,15 @@ fn show_advice(advice: Advice) -> String {
             "give the handler a longer backoff of its own, or plan to replay what is given up"
         }
         Advice::JitterInHandler => "have the handler wait a random time before it retries",
+        Advice::Checkpoint => "split long jobs into short ones, or have them save their progress",
+        Advice::LimitPollers => {
+            "limit the deliveries to the number of workers, so that none is refused"
+        }
+        Advice::WaitOutsideQueue => "keep long waits outside the queue, in a scheduler",
+        Advice::QueuePerWait => "give each length of wait a queue of its own",
+        Advice::ShorterCallTimeout => {
+            "give the call a shorter timeout, or its job type workers of its own"
+        }
         Advice::Idempotent => "make the handler idempotent",
     })
 }

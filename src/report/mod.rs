@@ -5,6 +5,7 @@ mod check;
 mod compare;
 mod content;
 mod describe;
+mod disruptions;
 mod figures;
 mod files;
 mod hazards;

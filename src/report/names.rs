@@ -106,6 +106,7 @@ pub(super) fn resource(resource: Resource, ordering: Ordering) -> &'static str {
         (Resource::HottestLane, _) => "the one lane",
         (Resource::InFlightLimit, _) => "the limit in flight",
         (Resource::RetryBudget, _) => "the retry budget",
+        (Resource::RateLimit, _) => "the rate limit",
         (Resource::Dependency, _) => "the dependency",
     }
 }

@@ -28,7 +28,7 @@ pub(super) fn revise(check: &Check, outcomes: &mut [Outcome]) {
     // A backlog that an event left behind is worth reporting, although it clears in the end.
     let is_unsettled = !check.has_passing_event() || ends_before_retries_settle(check);
     for outcome in outcomes {
-        let expired = outcome.all.lost[Loss::Retention as usize] > 0;
+        let expired = outcome.all.lost[Loss::Retention as usize] + outcome.strains.expired > 0;
         outcome.pace = match (outcome.pace, keeps_up) {
             (pace, Some(false)) if pace.keeps_up() && expired => Pace::Expiring,
             (pace, Some(false)) if pace.keeps_up() => Pace::Overloaded,

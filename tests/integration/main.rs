@@ -15,6 +15,7 @@ mod intervals;
 mod lessons;
 mod life_cycle;
 mod measures;
+mod mechanisms;
 mod memory;
 mod pace;
 mod playground;

@@ -364,9 +364,8 @@ impl Broker<'_> {
     #[inline(always)]
     pub fn complete(&mut self, cx: &mut Context<impl Observer>, delivery: Delivery) {
         let slot = delivery.slot();
-        if delivery.own_attempts > 0 && self[slot].state != State::Delivered {
-            // The original is one copy among others, and still runs.
-            self.add_copies(cx, SpareCopy { slot, attempts: self[slot].attempts }, 1, cx.now());
+        if delivery.own_attempts > 0 {
+            self.keep_original_as_copy(cx, slot);
         }
         let has_failed = self[slot].is_failing() || self[slot].replays > 0;
         self.backlog.resolve(cx, slot, State::Done);
@@ -418,9 +417,26 @@ impl Broker<'_> {
         cx.emit(Event::WaitStarted { message, worker: None, length });
         self.backlog.set_timer(cx, end, action);
         // A message that is given up after its wait runs no more, and nor would its copies.
-        if copies > 0 && self.can_fail && !matches!(action, Action::EndWait(_, Some(_))) {
+        let runs_again = !matches!(action, Action::EndWait(_, Some(_)));
+        if self.scenario.retry.copy_after.is_some() {
+            *self.backlog.messages.runs_again_at(slot) = runs_again.then_some(end);
+        }
+        if copies > 0 && self.can_fail && runs_again {
             cx.emit(Event::Copied { message, copies: copies.min(u32::MAX.into()) as u32 });
             self.add_copies(cx, SpareCopy { slot, attempts: self[slot].attempts }, copies, end);
+        }
+    }
+
+    /// An original that a copy is about to complete is one copy among others, and still runs.
+    #[cold]
+    fn keep_original_as_copy(&mut self, cx: &mut Context<impl Observer>, slot: Slot) {
+        let at = match self[slot].state {
+            State::Delivered => None,
+            State::Waiting => *self.backlog.messages.runs_again_at(slot),
+            _ => Some(cx.now()),
+        };
+        if let Some(at) = at {
+            self.add_copies(cx, SpareCopy { slot, attempts: self[slot].attempts }, 1, at);
         }
     }
 

@@ -103,6 +103,8 @@ impl Broker<'_> {
             self.carry_out(cx, slot, failed.how, step);
         } else if delivery.own_attempts > 0 {
             self.retry_copy(cx, SpareCopy { slot, attempts: delivery.own_attempts }, failed);
+        } else if self.was_overtaken_by_copy(slot, failed) {
+            self.retry_copy(cx, SpareCopy { slot, attempts: self[slot].attempts.max(1) }, failed);
         }
         self.release(cx, slot);
         false
@@ -220,6 +222,15 @@ impl Broker<'_> {
                 cx.emit(Event::Lost { message, loss: Loss::Dropped, cause });
             }
         }
+    }
+
+    /// Whether a copy has completed the message under its original, which is then one of the copies.
+    fn was_overtaken_by_copy(&self, slot: Slot, failed: Failed) -> bool {
+        self.scenario.retry.copy_after.is_some()
+            && matches!(failed.how, Failure::Error | Failure::Deferred)
+            && !matches!(failed.cause, Cause::BatchMate | Cause::Deadline)
+            && self[slot].state == State::Done
+            && self[slot].is(Flags::APPLIED)
     }
 
     /// A copy that `retry.copy_after` made is retried by its own count. Its end goes unnoticed.

@@ -134,6 +134,8 @@ struct Extras {
     uncounted_errors: u32,
     /// Whether it goes ahead of the whole line when it next returns.
     returns_to_front: bool,
+    /// Under `retry.copy_after`, when its last wait lets it run again, if it does.
+    runs_again_at: Option<Nanos>,
 }
 
 /// The store. It keeps its counts, and the order of age, in step with each message's state.
@@ -335,6 +337,10 @@ impl Messages {
         if !counts {
             self.refund_attempt(slot);
         }
+    }
+
+    pub fn runs_again_at(&mut self, slot: Slot) -> &mut Option<Nanos> {
+        &mut self.extras.entry(slot).or_default().runs_again_at
     }
 
     pub fn send_to_front(&mut self, slot: Slot) {

@@ -1,7 +1,8 @@
 //! The broker's side of a queue: every message, from its arrival until it is gone.
 //!
-//! [`Broker`] is in `attempts` and `failed_attempts`. It calls `waits`, `expiry` and `dlq`, which call `backlog`, which keeps `messages`, `lanes` and `ready` in
-//! step. Verbs that could break a delivery are not visible outside this module.
+//! [`Broker`] is in `failed_attempts` and `attempts`. It calls `expiry`, which calls `dlq`, which calls
+//! `backlog`, which keeps `messages`, `lanes` and `ready` in step. Verbs that could break a delivery
+//! are not visible outside this module.
 
 mod attempts;
 mod backlog;

@@ -26,6 +26,9 @@ fn sentence(caveat: Caveat) -> String {
         }
         ScriptedFailures => "Rows of the trace that fail a set number of times count as never failing.".into(),
         FinalPool(workers) => format!("The load is for the pool as it ends up, with {}.", show_count(workers, "worker")),
+        LargestPool(workers) => format!("The load is for the most that the autoscaler gives, {}. Only `run` sees its lag, and the bill.", show_count(workers, "worker")),
+        OwnPolicies => "The schedule is for a plain error under `retry`. A job type or an `[[error]]` with its own cap or backoff follows that instead; `run` shows how.".into(),
+        PollLag => "The times take each poll or sweep to come half a period late.".into(),
         QuietTimes => "The load is for quiet times. Outages, deploys, bursts, replays and messages that are not ready add to it; `run` shows how much.".into(),
         FullBatches => "The load takes batches to be full, and leaves out the messages that a failure returns with it.".into(),
         Duplicates => "The load leaves out the duplicate runs that ended leases cause, so the real one is higher.".into(),

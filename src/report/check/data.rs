@@ -103,6 +103,7 @@ fn resource_name(resource: Resource) -> &'static str {
         Resource::BusiestWorker => "busiest-worker",
         Resource::HottestLane => "hottest-lane",
         Resource::InFlightLimit => "in-flight-limit",
+        Resource::RateLimit => "rate-limit",
         Resource::RetryBudget => "retry-budget",
         Resource::Dependency => "dependency",
     }

@@ -11,6 +11,7 @@ use crate::units::{Nanos, seconds, show_count, show_duration, show_number};
 const FEW_MESSAGES: u64 = 200;
 /// More marks than this could not be told apart.
 const MOST_RANDOM_OUTAGES: usize = 200;
+const MOST_RESTARTS: u64 = 24;
 /// A peak between two readings is drawn if it is this share of the chart's height.
 const HIDDEN_PEAK: f64 = 0.1;
 /// For the poison of the job types that matter most. None is the blue of good messages.
@@ -18,7 +19,9 @@ const JOB_INKS: [Ink; 4] = [Ink::Poison, Ink::Nth(1), Ink::Nth(2), Ink::Nth(6)];
 
 pub(super) fn all(run: &Run) -> impl Iterator<Item = Chart> {
     let all = [worker_time(run), backlog(run), dlq_depth(run), blocking(run), latency(run)];
-    all.into_iter().filter(|chart| !chart.is_blank())
+    let queue = &run.scenario.queue;
+    let is_scaled = queue.fleet.autoscale.is_some() || !queue.scales.is_empty();
+    all.into_iter().chain(is_scaled.then(|| fleet(run))).filter(|chart| !chart.is_blank())
 }
 
 pub(super) fn subtitle(run: &Run, note: &str) -> String {
@@ -46,11 +49,17 @@ pub(in crate::report) fn marks(run: &Run) -> Vec<Mark> {
     let outages =
         scripted.chain(random.iter().copied().filter(|_| random.len() <= MOST_RANDOM_OUTAGES));
     let deploys = &scenario.failures.deploys;
+    let restarts =
+        scenario.queue.fleet.restarts.iter().filter(|it| it.count_before(end) <= MOST_RESTARTS);
+    let restarts: Vec<_> = restarts
+        .flat_map(|it| (0..it.count_before(end)).map(|round| it.at + round * it.every.unwrap_or(0)))
+        .collect();
     (outages.map(|(at, until)| mark("outage", at, Some(until))))
         .chain((scenario.warmup > 0).then(|| mark("warm-up ends", scenario.warmup, None)))
         .chain(deploys.iter().map(|deploy| mark("deploy", deploy.at, None)))
         .chain(deploys.iter().filter_map(|deploy| Some(mark("fix", deploy.fixed_at?, None))))
         .chain(run.summary.outcomes[0].alert_at.map(|at| mark("alert", at, None)))
+        .chain(restarts.into_iter().map(|at| mark("restart", at, None)))
         .chain(scenario.dlq.replays.iter().map(|replay| mark("replay", replay.at, None)))
         .filter(|mark| mark.at <= seconds(end))
         .collect()
@@ -114,6 +123,23 @@ fn worker_time(run: &Run) -> Chart {
     let note = format!("Mean over each {}.", per_bucket(run));
     let y = Axis::new("workers", Scale::Number);
     over_time(run, ["worker_time", "Worker time by use", &note], y, series.collect())
+}
+
+fn fleet(run: &Run) -> Chart {
+    let layer = |label, ink, time: fn(&Bucket) -> u128| {
+        Series::new(label, ink, Style::Stacked, points(run, |bucket| bucket.mean(time(bucket))))
+    };
+    let layers = [
+        layer("at work", Ink::Useful, |it| {
+            it.end.offered_time - it.start.offered_time - it.time[Use::Idle as usize]
+        }),
+        layer("idle", Ink::Idle, |it| it.time[Use::Idle as usize]),
+        layer("starting up", Ink::Restart, |it| it.end.starting_time - it.start.starting_time),
+    ];
+    let series = layers.into_iter().filter(|layer| layer.points.iter().any(|point| point.1 > 0.0));
+    let note = format!("Workers that are paid for, mean over each {}.", per_bucket(run));
+    let y = Axis::new("workers", Scale::Number);
+    over_time(run, ["fleet", "Size of the fleet", &note], y, series.collect())
 }
 
 fn backlog(run: &Run) -> Chart {

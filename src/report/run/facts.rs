@@ -19,6 +19,7 @@ pub(super) fn of(run: &Run) -> Vec<(String, String)> {
         ("Good given up", good_given_up(run)),
         ("Latency", latency(run)),
         ("Order", order(run)),
+        ("Fleet", fleet(run)),
         ("Messages", Some(messages(run))),
     ];
     facts.into_iter().filter_map(|(label, fact)| Some((label.into(), fact?))).collect()
@@ -154,6 +155,26 @@ fn latency(run: &Run) -> Option<String> {
     let censored =
         censored + if grows { "; it grows for as long as the queue is behind" } else { "" };
     Some(format!("mean {at_least}{average}, median {at_least}{p50}, p99 {at_least}{p99}{censored}"))
+}
+
+/// Whether the size of the pool, or its price, is part of the question.
+fn has_fleet(run: &Run) -> bool {
+    let queue = &run.scenario.queue;
+    queue.fleet.autoscale.is_some()
+        || queue.fleet.worker_price.is_some()
+        || !queue.scales.is_empty()
+}
+
+fn fleet(run: &Run) -> Option<String> {
+    let figure = |metric| run.summary.estimate(metric).map(|it| show_estimate(it, Unit::Count));
+    let bill = figure(BILL).map(|bill| format!(", for a bill of {bill}")).unwrap_or_default();
+    let size = format!(
+        "{} on average, {} at most; {} worker-hours{bill}",
+        show_count(mean(run, WORKERS_MEAN), "worker"),
+        show_number(mean(run, WORKERS_PEAK)),
+        figure(BILLED_WORKER_HOURS)?
+    );
+    has_fleet(run).then_some(size)
 }
 
 fn order(run: &Run) -> Option<String> {

@@ -54,6 +54,17 @@ impl Queue {
         if self.renew_lease { self.renew_for.map(|most| most.max(lease)) } else { Some(lease) }
     }
 
+    /// The longest run whose success can count. `None` if there is no limit.
+    pub fn longest_success(&self) -> Option<Nanos> {
+        let leases = (1..=self.leases.len() as u32).filter_map(|attempt| self.lease_limit(attempt));
+        let lease = leases.max().filter(|_| self.late_success == LateSuccess::Refused);
+        let lease = lease.map(|lease| lease + self.lease_sweep.unwrap_or(0));
+        [self.timeout, self.deadline.map(|deadline| deadline.after), lease]
+            .into_iter()
+            .flatten()
+            .min()
+    }
+
     /// When the broker notices a lease that ends `at` then.
     pub fn noticed(&self, at: Nanos) -> Nanos {
         next_tick(at, self.lease_sweep)

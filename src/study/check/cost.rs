@@ -1,6 +1,6 @@
 //! What one message costs on average, from its first delivery until it is resolved.
 
-use super::life::Planner;
+use super::life::{Planner, inner_waits};
 use super::mix;
 use super::schedule::{Attempt, FOLLOWED, Schedule};
 use crate::scenario::{CrashCount, CrashReturn, Job, Scenario, Wait};
@@ -106,10 +106,11 @@ pub(super) fn always_failing(scenario: &Scenario, schedule: &Schedule) -> Cost {
         useful: 0.0,
         failed: times(runs, seconds(manner.run))
             + times(attempts, seconds(scenario.queue.overhead)),
-        asleep: match schedule.end {
-            Some(_) => schedule.asleep / SECOND as f64,
-            None => times(f64::INFINITY, schedule.asleep),
-        },
+        asleep: times(attempts, seconds(manner.inner_sleep))
+            + match schedule.end {
+                Some(_) => schedule.asleep / SECOND as f64,
+                None => times(f64::INFINITY, schedule.asleep),
+            },
         restarting: times(attempts, restart),
         unresolved,
         in_lane: leaves_lane(scenario, schedule).map_or(unresolved, seconds),
@@ -152,17 +153,19 @@ fn good(scenario: &Scenario, kind: &Job, schedule: &Schedule) -> Option<Cost> {
     let useful_run = (run - timed_out * timeout.map_or(0.0, seconds)) * (1.0 - kind.transient_rate);
     let tries = f64::from(schedule.manner.tries);
     let (runs, fails) = (geometric_sum(goes_on, tries), goes_on.powf(tries));
+    let naps = inner_waits(scenario).zip(1..schedule.manner.tries as i32);
+    let napping: f64 = naps.map(|(wait, failed)| seconds(wait) * goes_on.powi(failed)).sum();
 
     let cost_of = |attempt: &Attempt, next: Nanos, is_rerun| {
         let overhead = overhead(scenario, is_rerun);
         let (working, useful) = (overhead + runs * run, overhead * succeeds + runs * useful_run);
-        let unresolved = working + fails * (seconds(next) - seconds(attempt.end));
+        let unresolved = working + napping + fails * (seconds(next) - seconds(attempt.end));
         let in_lane = match (scenario.retry.overtake, attempt.number) {
             (false, _) => unresolved,
-            (true, 1) => working,
+            (true, 1) => working + napping,
             (true, _) => 0.0,
         };
-        let (asleep, given_up) = (fails * seconds(attempt.asleep), runs * misjudged);
+        let (asleep, given_up) = (napping + fails * seconds(attempt.asleep), runs * misjudged);
         let failed = (working - useful).max(0.0);
         Cost {
             attempts: 1.0,

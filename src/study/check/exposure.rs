@@ -155,11 +155,20 @@ impl Exposure<'_> {
             || self.runs_over(fills_in * 1e9 / self.in_hand()) > NEGLIGIBLE
     }
 
-    /// The share of `queue.rate_limit` that the traffic's attempts take.
-    pub fn rate_limit_load(&self) -> f64 {
+    /// How far the load can be above the heavier of those on the rate limit and on the workers:
+    /// at worst the two take turns, and their loads add.
+    pub fn rate_limit_idles(&self) -> f64 {
         let Scenario { queue, traffic, .. } = self.scenario;
-        let both = queue.rate_limit.zip(mix::rate(traffic));
-        both.map_or(0.0, |(limit, rate)| rate * self.cost.attempts / limit.rate.per_second())
+        let Some((limit, rate)) = queue.rate_limit.zip(mix::rate(traffic)) else { return 0.0 };
+        let on_limit = rate * self.cost.attempts / limit.rate.per_second();
+        let workers = f64::from(mix::final_workers(self.scenario));
+        let is_plain = queue.ordering == Ordering::Concurrent && !self.waits_block();
+        if is_plain { on_limit.min(rate * self.cost.worker_time() / workers) } else { on_limit }
+    }
+
+    /// The share of runs that `queue.timeout` stops, hangs aside.
+    pub fn timing_out(&self) -> f64 {
+        self.scenario.queue.timeout.map_or(0.0, |timeout| self.runs_over(timeout as f64))
     }
 
     /// Whether any wait in the broker can outlast `retry.copy_after`.

@@ -2,7 +2,7 @@
 
 use super::schedule::{Drawn, Ending, Limits, Manner, Rules, Schedule};
 use super::waits::{Draw, Waits};
-use crate::scenario::{Ordering, PoisonEffect, Scenario};
+use crate::scenario::{AfterTimeout, Failure, Ordering, Overrun, PoisonEffect, Scenario};
 use crate::units::{NEVER, Nanos, seconds};
 
 /// A figure with every wait at its mean, and the bounds that jitter keeps it in. Infinity is never.
@@ -62,6 +62,16 @@ fn or_never(time: Option<Nanos>) -> f64 {
     time.map_or(f64::INFINITY, seconds)
 }
 
+/// The mean wait after each inner try but the last.
+pub(super) fn inner_waits(scenario: &Scenario) -> impl Iterator<Item = Nanos> {
+    let retry = &scenario.retry;
+    let tries = if retry.inner_backoff.is_none() { 1 } else { retry.inner_attempts };
+    (1..tries).map(|number| {
+        let [least, most] = [0.0, 1.0].map(|draw| retry.inner_backoff.jittered(number, draw, None));
+        least.midpoint(most)
+    })
+}
+
 /// Works out schedules under one scenario's policy.
 pub(crate) struct Planner<'s> {
     pub scenario: &'s Scenario,
@@ -82,20 +92,53 @@ impl<'s> Planner<'s> {
 
     /// A good message while its runs fail, as in an outage.
     pub fn failing(&self, run: Nanos) -> Manner {
-        Manner { run, tries: self.scenario.retry.inner_attempts, ..Manner::default() }
+        let tries = self.scenario.retry.inner_attempts;
+        let inner_sleep = inner_waits(self.scenario).fold(0, Nanos::saturating_add);
+        self.within_deadline(Manner { run, tries, inner_sleep, ..Manner::default() })
     }
 
     /// Poison that the handler does not recognize.
     pub fn poison(&self, run: Nanos) -> Manner {
-        match self.scenario.failures.poison_effect {
-            PoisonEffect::Error => self.failing(run),
-            PoisonEffect::Hang => self.failing(self.scenario.hang_length().unwrap_or(NEVER)),
-            PoisonEffect::Crash => Manner { run, tries: 1, crashes: true, permanent: false },
+        let Scenario { queue, retry, failures, .. } = self.scenario;
+        let takes = failures.errors.kind(failures.errors.of_poison).and_then(|kind| kind.takes);
+        let run = takes.map_or(run, |takes| takes.min(queue.timeout.unwrap_or(NEVER)));
+        let once = Manner { run, tries: 1, ..Manner::default() };
+        match (failures.poison_effect, queue.timeout, queue.lease_limit(1)) {
+            (PoisonEffect::Error, ..) => self.failing(run),
+            (PoisonEffect::Crash, ..) => self.within_deadline(Manner { crashes: true, ..once }),
+            (_, Some(timeout), _) if retry.after_timeout == AfterTimeout::GiveUp => {
+                self.recognized(timeout)
+            }
+            (_, Some(timeout), _) => self.failing(timeout),
+            (_, None, Some(lease)) if queue.deadline.is_none_or(|it| lease < it.after) => {
+                Manner { run: lease.saturating_sub(queue.overhead), hangs_on_lease: true, ..once }
+            }
+            _ => self.within_deadline(Manner { run: NEVER, ..once }),
         }
     }
 
     pub fn recognized(&self, run: Nanos) -> Manner {
-        Manner { run, tries: 1, crashes: false, permanent: true }
+        Manner { run, tries: 1, permanent: true, ..Manner::default() }
+    }
+
+    /// The same manner, once `queue.deadline` has cut its attempts short.
+    fn within_deadline(&self, manner: Manner) -> Manner {
+        let (queue, Manner { run, tries, inner_sleep, .. }) = (&self.scenario.queue, manner);
+        let Some(deadline) = queue.deadline else { return manner };
+        let allowed = deadline.after.saturating_sub(queue.overhead);
+        if run.saturating_mul(tries.into()).saturating_add(inner_sleep) <= allowed {
+            return manner;
+        }
+        let each = run.saturating_add(inner_sleep / Nanos::from(tries)).max(1);
+        let tries = allowed.div_ceil(each).clamp(1, tries.into());
+        let runs_on = deadline.then == Overrun::Evict && run != NEVER;
+        let run = if runs_on { each } else { allowed / tries };
+        Manner {
+            run,
+            tries: tries as u32,
+            crashes: deadline.then != Overrun::Fail,
+            ..Manner::default()
+        }
     }
 
     fn rules(&self, manner: Manner, draw: Draw) -> Rules<'_> {
@@ -103,7 +146,9 @@ impl<'s> Planner<'s> {
         let (drawn, limits) = (Drawn::default(), Limits::of(scenario));
         let mut rules = Rules { scenario, waits, drawn, takers: self.takers, manner, limits };
         if rules.ends_in_crashes() {
-            rules.limits.cap = scenario.poison_cap().map_or(NEVER, u64::from);
+            rules.limits.cap = scenario.retry.attempt_cap(Failure::Crash).map_or(NEVER, u64::from);
+        } else if rules.escapes_cap() {
+            rules.limits.cap = NEVER;
         }
         rules
     }
@@ -125,7 +170,8 @@ impl<'s> Planner<'s> {
         let mut life = Life { shortest, typical, longest, runs, end };
         // An age is passed at any point of a wait, so the extreme draws are not the extreme ends.
         if let Some(slowest) = self.slowest(&life).filter(|_| life.may_end_by(Ending::Age)) {
-            let Limits { max_age, retention, .. } = Limits::of(self.scenario);
+            let Limits { max_age, retention, expiry, .. } = Limits::of(self.scenario);
+            let max_age = max_age.min(expiry);
             let gaps = 1 + u64::from(self.scenario.retry.wait_after_last);
             let latest =
                 (slowest.longest_gap.saturating_mul(gaps).saturating_add(max_age)).min(retention);
@@ -139,7 +185,8 @@ impl<'s> Planner<'s> {
     fn earliest_too_old(&self, slowest: &Schedule) -> Nanos {
         let retry = &self.scenario.retry;
         let foreseen = if retry.look_ahead { slowest.longest_gap } else { 0 };
-        retry.max_age.unwrap_or(NEVER).saturating_sub(foreseen)
+        let Limits { max_age, expiry, .. } = Limits::of(self.scenario);
+        max_age.saturating_sub(foreseen).min(expiry.saturating_sub(slowest.longest_gap))
     }
 
     /// As many attempts as any draw makes, each with its longest wait. `None` without jitter.

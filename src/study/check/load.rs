@@ -13,6 +13,7 @@ pub(crate) enum Resource {
     HottestLane,
     InFlightLimit,
     RetryBudget,
+    RateLimit,
     Dependency,
 }
 
@@ -139,8 +140,12 @@ fn supplies(scenario: &Scenario, rate: f64, workers: Option<u32>) -> Vec<Supply>
         let earned = budget.ratio * rate + budget.min_rate.per_second();
         supplies.push((Resource::RetryBudget, rate / earned, |cost| cost.attempts - 1.0));
     }
-    if let Some(dependency) = failures.dependency {
-        let capacity = dependency.capacity.per_second();
+    if let Some(limit) = queue.rate_limit {
+        supplies.push((Resource::RateLimit, rate / limit.rate.per_second(), |cost| cost.attempts));
+    }
+    let limits =
+        failures.dependency.map(|dependency| dependency.capacity).into_iter().chain(failures.quota);
+    if let Some(capacity) = limits.map(|limit| limit.per_second()).reduce(f64::min) {
         supplies.push((Resource::Dependency, rate / capacity, |cost| cost.runs));
     }
     supplies

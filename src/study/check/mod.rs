@@ -41,7 +41,7 @@ pub fn check(outline: &Outline) -> Check {
     let costs: Option<Vec<_>> = kinds.iter().map(|kind| Costs::of(&planner, kind)).collect();
     let share = scenario.failures.recognized;
     let always_times_out = kinds.iter().all(|kind| {
-        (kind.service.as_ref().zip(scenario.queue.timeout))
+        (kind.service.as_ref().zip(scenario.queue.longest_success()))
             .is_some_and(|(service, timeout)| service.share_over(timeout as f64) == 1.0)
     });
     let load = |kinds: &[Job]| Load::of(scenario, outline.has_workers, kinds, costs.as_ref()?);

@@ -170,7 +170,7 @@ fn of_queue(queue: &Queue, exposure: &Exposure) -> Vec<Row> {
         ("queue.lease_sweep", lease_sweep.is_some() && failing > NEGLIGIBLE, FAILURES, when(exposure.waits_block(), MAY_STALL)),
         ("queue.max_span", max_span.is_some(), LATENCY, when(exposure.may_fill_span(), MAY_STALL)),
         // Tokens are lost while the workers are busy.
-        ("queue.rate_limit", rate_limit.is_some(), LATENCY, Idles(exposure.rate_limit_load())),
+        ("queue.rate_limit", rate_limit.is_some(), LATENCY, Idles(exposure.rate_limit_idles())),
         ("queue.poll", poll.is_some(), LATENCY, when(rate_limit.is_some() || failing > NEGLIGIBLE && exposure.waits_block(), MAY_STALL)),
         ("queue.expiry", expiry.is_some(), FIGURES, when(expiry.is_some_and(|it| seconds(it.after) < FAR * turn), MAY_STALL)),
     ]
@@ -240,7 +240,7 @@ fn of_failures(failures: &Failures, exposure: &Exposure) -> Vec<Row> {
 fn of_policy(retry: &Retry, dlq: &Dlq, exposure: &Exposure) -> Vec<Row> {
     let Retry {
         max_attempts, backoff, max_age, inner_attempts, budget, breaker, exhausted, crash: CrashRule { returns, count: _, max: _, requeue: _, backoff: _ },
-        copy_after, wait_in_order, poll, min_age, inner_backoff, first_layer: _, lease_uses_attempt: _, after_timeout,
+        copy_after, wait_in_order, poll, min_age, inner_backoff, first_layer, lease_uses_attempt: _, after_timeout,
         wait: _, requeue: _, wait_after_last: _, backoff_after_lease: _, look_ahead: _, overtake: _,
     } = retry;
     let Backoff { growth: _, jitter: _, max: _, step: _, is_shared: _ } = backoff;
@@ -267,13 +267,14 @@ fn of_policy(retry: &Retry, dlq: &Dlq, exposure: &Exposure) -> Vec<Row> {
         ("retry.max_age", max_age.is_some(), FAILURES, when(ages_out && fails, Sheds)),
         ("retry.backoff.jitter", backoff.is_random(), RETRY_LATENCY, Nothing),
         ("retry.inner_attempts", *inner_attempts > 1, RETRY_LATENCY, Nothing),
-        ("retry.inner_backoff", *inner_attempts > 1 && !inner_backoff.is_none(), FAILURES, when(fails, MAY_STALL)),
+        ("retry.inner_backoff", *inner_attempts > 1 && !inner_backoff.is_none(), RETRY_LATENCY, Nothing),
+        ("retry.layers", *first_layer > 0 && (backoff.is_random() || inner_backoff.is_random()), RISK, Nothing),
         ("retry.copy_after", copy_after.is_some() && exposure.waits_make_copies(), ALL, UNBOUNDED),
         // A wait then ends late, and the message meanwhile keeps whatever it holds.
         ("retry.wait_in_order", *wait_in_order, FAILURES, when(fails && exposure.waits_block(), MAY_STALL)),
         ("retry.poll", poll.is_some(), RETRY_LATENCY, Nothing),
         ("retry.min_age", *min_age > 0, FAILURES, when(fails, Sheds)),
-        ("retry.after_timeout", *after_timeout == AfterTimeout::GiveUp, ALL, Sheds),
+        ("retry.after_timeout", *after_timeout == AfterTimeout::GiveUp && exposure.timing_out() > 0.0, ALL, Sheds),
         ("job.max_attempts", scenario.jobs.iter().any(|job| job.max_attempts.is_some()), ALL, when(fails, UNBOUNDED)),
         ("retry.crash.returns", *returns == CrashReturn::Never, FAILURES, Nothing),
         ("retry.budget", budget.is_some(), FAILURES, when(starves && fails, MAY_STALL)),

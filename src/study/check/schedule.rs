@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 
 use super::waits::Waits;
 use crate::scenario::{
-    Caps, Failure, History, Holder, NextStep, Reason, Scenario, abandoned_lease,
+    Caps, Expires, Failure, History, Holder, NextStep, Reason, Scenario, abandoned_lease,
 };
 use crate::units::{LONGEST, NEVER, Nanos};
 
@@ -26,6 +26,10 @@ pub(crate) struct Manner {
     pub crashes: bool,
     /// The handler knows that it will never succeed.
     pub permanent: bool,
+    /// The time slept between the tries of an attempt.
+    pub inner_sleep: Nanos,
+    /// It hangs until its lease ends.
+    pub hangs_on_lease: bool,
 }
 
 impl Manner {
@@ -44,16 +48,25 @@ pub(super) struct Limits {
     pub cap: u64,
     pub max_age: Nanos,
     pub retention: Nanos,
+    /// `queue.expiry`, where it applies to a message that has been tried.
+    pub expiry: Nanos,
 }
 
 impl Limits {
-    pub const NONE: Self = Self { cap: NEVER, max_age: NEVER, retention: NEVER };
+    pub const NONE: Self = Self { cap: NEVER, max_age: NEVER, retention: NEVER, expiry: NEVER };
 
     pub fn of(scenario: &Scenario) -> Self {
+        let Scenario { queue, traffic, retry, jobs, .. } = scenario;
+        // A schedule counts from the first delivery, and an age from the arrival.
+        let left = |age: Option<Nanos>| age.map_or(NEVER, |age| age.saturating_sub(traffic.delay));
+        let own_cap = jobs[0]
+            .max_attempts
+            .filter(|&cap| jobs.iter().all(|job| job.max_attempts == Some(cap)));
         Self {
-            cap: scenario.retry.max_attempts.map_or(NEVER, u64::from),
-            max_age: scenario.retry.max_age.unwrap_or(NEVER),
-            retention: scenario.queue.retention.unwrap_or(NEVER),
+            cap: own_cap.unwrap_or(retry.max_attempts).map_or(NEVER, u64::from),
+            max_age: left(retry.max_age),
+            retention: left(queue.retention),
+            expiry: left(queue.expiry.filter(|it| it.ends != Expires::Untried).map(|it| it.after)),
         }
     }
 
@@ -178,9 +191,17 @@ impl Rules<'_> {
         self.manner.crashes && lease.is_none_or(|lease| self.attempt_length() <= lease)
     }
 
+    /// Whether every attempt loses its lease, and so none counts.
+    pub fn escapes_cap(&self) -> bool {
+        let Scenario { queue, retry, .. } = self.scenario;
+        let limit = queue.lease_limit(1).filter(|_| !retry.lease_uses_attempt);
+        limit.is_some_and(|limit| self.manner.hangs_on_lease || self.attempt_length() > limit)
+    }
+
     /// The number that the broker gives an attempt, which picks its lease and its backoff.
     fn counted(&self, number: u64) -> u64 {
-        if self.ends_in_crashes() && self.first_step().history.attempts == 0 { 1 } else { number }
+        let crash_is_free = self.ends_in_crashes() && self.first_step().history.attempts == 0;
+        if crash_is_free || self.escapes_cap() { 1 } else { number }
     }
 
     fn first_step(&self) -> NextStep {
@@ -233,13 +254,14 @@ impl Rules<'_> {
 
     /// How and when the message's life ends, if `attempt` is its last. The next would be at `next`.
     fn end_after(&self, attempt: &Attempt, next: Nanos) -> Option<(Ending, Option<Nanos>)> {
-        let Limits { cap, max_age, retention } = self.limits;
+        let Limits { cap, max_age, retention, .. } = self.limits;
         let is_countless = attempt.number >= COUNTLESS;
-        let (ending, at) = match attempt.ending {
-            Some(ending) => (ending, attempt.until),
-            None if is_countless => (Ending::Age, max_age),
-            None if next >= retention || next > LONGEST => (Ending::Never, NEVER),
-            None => return None,
+        let (ending, at) = match (self.expiry_after(attempt, next), attempt.ending) {
+            (Some(expired), _) => expired,
+            (_, Some(ending)) => (ending, attempt.until),
+            _ if is_countless => (Ending::Age, max_age.min(self.limits.expiry)),
+            _ if next >= retention || next > LONGEST => (Ending::Never, NEVER),
+            _ => return None,
         };
         Some(match at {
             _ if at > retention => (Ending::Retention, Some(retention)),
@@ -249,9 +271,23 @@ impl Rules<'_> {
         })
     }
 
+    /// How and when `queue.expiry` ends the message, if it does so before the attempt at `next`.
+    fn expiry_after(&self, attempt: &Attempt, next: Nanos) -> Option<(Ending, Nanos)> {
+        let (rule, age) = (self.scenario.queue.expiry?, self.limits.expiry);
+        let at = match rule.ends {
+            Expires::Any => age,
+            _ if attempt.asleep > 0 && !attempt.loses_lease => age.max(attempt.until),
+            _ => age.max(attempt.failed_at),
+        };
+        let expires = if attempt.ending.is_some() { attempt.until > at } else { next >= age };
+        let ending = if rule.dead_letter { Ending::Age } else { Ending::Retention };
+        (expires && age != NEVER).then_some((ending, at))
+    }
+
     fn attempt_length(&self) -> Nanos {
-        let runs = self.manner.run.saturating_mul(self.manner.tries.into());
-        runs.saturating_add(self.scenario.queue.overhead)
+        let Manner { run, tries, inner_sleep, .. } = self.manner;
+        let runs = run.saturating_mul(tries.into());
+        runs.saturating_add(inner_sleep).saturating_add(self.scenario.queue.overhead)
     }
 
     fn lease(&self, number: u64) -> Nanos {
@@ -264,12 +300,15 @@ impl Rules<'_> {
     /// The lease, with all its renewals. [`NEVER`] if it cannot end under a worker.
     fn fixed_lease(&self, number: u64) -> Nanos {
         let attempt = u32::try_from(self.counted(number)).unwrap_or(u32::MAX);
-        self.scenario.queue.lease_limit(attempt).unwrap_or(NEVER)
+        let limit = self.scenario.queue.lease_limit(attempt);
+        limit.map_or(NEVER, |limit| limit + self.waits.lag(self.scenario.queue.lease_sweep))
     }
 
     fn attempt(&self, number: u64, start: Nanos, lease_end: Nanos) -> Attempt {
         let (retry, length) = (&self.scenario.retry, self.attempt_length());
-        let (end, counted) = (start.saturating_add(length), self.counted(number));
+        let hangs = self.manner.hangs_on_lease;
+        let end = if hangs { lease_end } else { start.saturating_add(length) };
+        let counted = self.counted(number);
         let backoff = nth(self.drawn.waits, counted).unwrap_or_else(|| self.waits.after(counted));
         let fail = |failure, history: History, age| {
             retry.after_failure(failure, History { age, ..history }, self.limits.caps(), || backoff)
@@ -295,14 +334,18 @@ impl Rules<'_> {
         let step = fail(self.manner.failure(), history, end);
         let attempt = failed(end, step);
         match step.holder {
-            _ if end > lease_end => Attempt { loses_lease: true, ..lease_ends(history, lease_end) },
+            _ if end > lease_end || hangs => {
+                let lost = fail(Failure::LeaseLost, history, lease_end);
+                Attempt { loses_lease: true, ..failed(lease_end, lost) }
+            }
             // No wait follows if it was deleted under its worker.
             _ if end > self.limits.retention => Attempt { until: end, ..attempt },
             Holder::Nobody => Attempt { ending: Some(Ending::LostInCrash), ..attempt },
             Holder::Broker => attempt,
             Holder::Lease => {
                 let lease = abandoned_lease(self.lease(number), length);
-                lease_ends(step.history, start.saturating_add(lease))
+                let noticed = lease.saturating_add(self.waits.lag(self.scenario.queue.lease_sweep));
+                lease_ends(step.history, start.saturating_add(noticed).min(lease_end))
             }
             Holder::Worker => {
                 let (asleep, is_rerun_next) = (attempt.until - end, attempt.ending.is_none());
@@ -340,7 +383,10 @@ impl Rules<'_> {
 
     /// The start of the attempt's last run that ends before the message is deleted.
     fn last_run_in_time(&self, attempt: &Attempt) -> Option<Nanos> {
-        let Manner { run, tries, .. } = self.manner;
+        let Manner { run, tries, inner_sleep, .. } = self.manner;
+        if inner_sleep > 0 && attempt.end <= self.limits.retention {
+            return Some(attempt.end - run);
+        }
         let first_end =
             (attempt.start.saturating_add(self.scenario.queue.overhead)).checked_add(run)?;
         let spare = self.limits.retention.checked_sub(first_end)?;
@@ -376,9 +422,14 @@ impl Rules<'_> {
             return;
         }
         let is_kept = position.kept_until.is_some();
-        let stride =
-            (position.number / LEAP_PARTS).min(self.limits.cap.saturating_sub(position.number));
+        // Past its cap, only `retry.min_age` keeps it alive.
+        let (cap, least_age) = match position.number > self.limits.cap {
+            true => (NEVER, self.scenario.retry.min_age),
+            false => (self.limits.cap, NEVER),
+        };
+        let stride = (position.number / LEAP_PARTS).min(cap - position.number);
         let deadline = (self.limits.max_age.min(self.limits.retention).min(LONGEST))
+            .min(self.limits.expiry.min(least_age))
             .min(position.kept_until.unwrap_or(NEVER));
         let time_left = deadline.saturating_sub(self.attempt_length()).saturating_sub(position.now);
         let room_for = |cycle: Cycle| match cycle.length {
@@ -397,7 +448,7 @@ impl Rules<'_> {
         let per_cycle = self.cycle(position.number, is_kept).attempts;
         let middle = self.cycle(position.number + count / 2 * per_cycle, is_kept);
         let time = middle.length.saturating_mul(count);
-        position.number = (position.number + count * middle.attempts).min(self.limits.cap);
+        position.number = (position.number + count * middle.attempts).min(cap);
         position.now = position.now.saturating_add(time);
         position.asleep += middle.asleep * count as f64;
         if !is_kept {

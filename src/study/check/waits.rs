@@ -1,6 +1,6 @@
 //! The backoff after each attempt, with its jitter at either extreme or at its mean.
 
-use crate::scenario::{Jitter, Retry};
+use crate::scenario::{Jitter, Retry, Wait};
 use crate::units::Nanos;
 
 /// How the jitter falls, on every wait alike.
@@ -47,9 +47,25 @@ impl<'s> Waits<'s> {
 
     /// The wait after attempt `number`, counted from 1.
     pub fn after(&self, number: u64) -> Nanos {
-        let attempt = u32::try_from(number).unwrap_or(u32::MAX);
-        let drawn = |fraction| self.retry.backoff.jittered(attempt, fraction, None);
-        match (self.chain.get(attempt as usize - 1).or(self.chain.last()), self.draw) {
+        let wait = self.asked_after(u32::try_from(number).unwrap_or(u32::MAX));
+        let poll = self.retry.poll.filter(|_| wait > 0 && self.retry.wait != Wait::Worker);
+        wait.saturating_add(self.lag(poll))
+    }
+
+    /// How much later something is noticed by a check that is made once in each `period`.
+    pub fn lag(&self, period: Option<Nanos>) -> Nanos {
+        match self.draw {
+            Draw::Shortest => 0,
+            Draw::Mean => period.unwrap_or(0) / 2,
+            Draw::Longest => period.unwrap_or(0),
+        }
+    }
+
+    fn asked_after(&self, number: u32) -> Nanos {
+        let (backoff, attempt) = self.retry.layer_of(number);
+        let drawn = |fraction| backoff.jittered(attempt, fraction, None);
+        let chain = if number > self.retry.first_layer { &self.chain[..] } else { &[] };
+        match (chain.get(attempt as usize - 1).or(chain.last()), self.draw) {
             (Some(&wait), _) => wait,
             (None, Draw::Shortest) => drawn(0.0),
             (None, Draw::Mean) => drawn(0.0).midpoint(drawn(1.0)),

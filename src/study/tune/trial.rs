@@ -6,7 +6,7 @@
 
 use crate::measure::{Metric, Outcome, Pace, Unit};
 use crate::scenario::Scenario;
-use crate::study::check::{Check, hazards::Hazard};
+use crate::study::check::Check;
 use crate::study::goals::{Goal, Judgement, Standing};
 use crate::study::variants::difference;
 use crate::study::{Estimate, Summary};
@@ -74,7 +74,7 @@ impl Trial {
             cap: scenario.retry.max_attempts,
             never_settles: false,
             is_evicted: (check.hazards.iter())
-                .any(|hazard| matches!(hazard, Hazard::SleepOutlastsPoll { .. })),
+                .any(|hazard| hazard.code() == "sleep-outlasts-poll-interval"),
             check,
             failed_confirmation: false,
         }

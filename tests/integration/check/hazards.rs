@@ -5,7 +5,7 @@ use retrysim::Draft;
 use super::json;
 use crate::support::{bundled, project};
 
-pub(super) fn codes(draft: &Draft) -> Vec<String> {
+pub(crate) fn codes(draft: &Draft) -> Vec<String> {
     let hazards = json(draft)["hazards"].take();
     hazards
         .as_array()
@@ -45,8 +45,8 @@ pub(super) const CASES: &[Case] = &[
     ("overload-after-deploy", "orders", &["deploy={ at = '50min', poison_rate = '20%' }"], "deploy.fixed_at=55min"),
     // 0.11^2 is 1.2%, and 0.09^2 is 0.8%.
     ("good-messages-given-up", "orders", &["failures.transient_rate=11%", "retry.max_attempts=2"], "failures.transient_rate=9%"),
-    ("timeout-shorter-than-batch", "brokers/lambda-batch", &["ReportBatchItemFailures=true", "BatchSize=10", "Timeout=3", "traffic={ rate = '1/s', service = '1s' }"], "Timeout=11"),
-    ("sleep-outlasts-poll-interval", "brokers/sqs-outage", &["broker={ preset = 'kafka-spring', maxAttempts = 2, interval = 600000 }", "failures={}"], "max.poll.interval.ms=700000"),
+    // The last sleep is 8 s, after a run of 0.1 s.
+    ("sleep-outlasts-poll-interval", "orders", &["retry.wait=worker", "queue.workers=32", "queue.deadline={ after = '8s', then = 'evict' }"], "queue.deadline.after=8.1s"),
     ("lease-shorter-than-work", "incidents/02-short-lease", &["queue.workers=5"], "queue.lease=6s"),
     ("lease-shorter-than-work", "orders", &["queue.lease=600ms"], "queue.lease=700ms"),
     ("lease-shorter-than-work", "orders", &["queue.lease=2s", "queue.batch=30"], "queue.renew_lease=true"),
@@ -67,6 +67,26 @@ pub(super) const CASES: &[Case] = &[
     ("batch-mates-given-up", "incidents/01-follower-dies", &[], "queue.batch_failure=bisect"),
     ("batch-mates-given-up", "orders", &["queue.batch=10", "queue.batch_failure=all"], "queue.batch_failure=one"),
     ("crash-charges-neighbours", "orders", &["failures.poison_effect=crash", "queue.prefetch=2"], "queue.prefetch=1"),
+    ("timeout-shorter-than-work", "orders", &["queue.deadline.after=250ms"], "queue.deadline.after=350ms"),
+    ("timeout-shorter-than-batch", "orders", &["queue.batch=30", "queue.deadline.after=2.9s"], "queue.deadline.after=3s"),
+    ("work-outlasts-poll-interval", "orders", &["queue.batch=30", "queue.deadline={ after = '2.9s', then = 'evict' }"], "queue.batch=29"),
+    ("deadline-kills-worker", "orders", &["queue.deadline={ after = '600ms', then = 'kill' }"], "queue.deadline.after=700ms"),
+    ("lease-shorter-than-work", "orders", &["queue.lease=100ms", "queue.renew_lease=true", "queue.renew_for=600ms"], "queue.renew_for=700ms"),
+    ("restart-kills-runs", "orders", &["restart={ every = '10min', grace = '600ms' }"], "restart.grace=700ms"),
+    ("restart-kills-runs", "orders", &["restart.at=10min", "retry.crash.returns=never"], "retry.crash.returns=at-once"),
+    ("scale-in-kills-runs", "orders", &["autoscale={ max = 20, backlog_per_worker = 5, grace = 0 }"], "autoscale.grace=700ms"),
+    ("autoscale-beyond-lanes", "strict-order", &["autoscale={ max = 2, backlog_per_worker = 5 }"], "autoscale.max=1"),
+    ("slow-errors-fill-pool", "orders", &["outage={ at = 0, lasts = '3s', error = 'hung' }", "error={ name = 'hung', takes = '5s' }"], "error.takes=50ms"),
+    // Poison stays for 15.5 s, in which 1,550 messages arrive.
+    ("stuck-message-fills-span", "orders", &["queue.max_span=1500"], "queue.max_span=1600"),
+    // 16 workers take 25 s for 4,000 messages, and the waits add up to 15 s.
+    ("refusals-use-attempts", "orders", &["queue.refusal_rate=10/s", "traffic.backlog=4000"], "traffic.backlog=2000"),
+    ("expires-in-line", "orders", &["queue.expiry.after=20s", "traffic.backlog=4000"], "queue.expiry.after=25s"),
+    ("wait-outlasts-lease", "orders", &["retry.copy_after=7s"], "retry.copy_after=8s"),
+    ("short-waits-behind-long", "orders", &["retry.wait_in_order=true"], "retry.backoff=4s"),
+    ("overload", "orders", &["queue.rate_limit=105/s"], "queue.rate_limit=115/s"),
+    ("overload", "orders", &["dependency.quota=105/s"], "dependency.quota=115/s"),
+    ("crash-charges-neighbours", "orders", &["failures.poison_effect=crash", "queue.process_size=2"], "queue.process_size=1"),
     ("retry-storm", "incidents/09-retry-storm", &["outage.lasts=300ms"], "retry.budget.ratio=0.1"),
     ("herd-without-jitter", "incidents/08-herd", &[], "retry.backoff.jitter=full"),
     ("replay-defeats-dedupe", "bad-deploy", &["handler={ dedupe = 'message-id', partial_effects = '5%' }", "replay.identity=new"], "handler.dedupe=idempotent"),

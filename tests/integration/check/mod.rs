@@ -10,6 +10,8 @@ use retrysim::Draft;
 use retrysim::report::{self, Report};
 use serde_json::Value;
 
+pub(crate) use hazards::codes;
+
 fn report(draft: &Draft) -> Report {
     let outline = draft.outline().unwrap_or_else(|error| panic!("{error}"));
     report::of_check(&retrysim::study::check::check(&outline))

@@ -2,6 +2,7 @@
 
 mod checker;
 mod generator;
+mod held_reference;
 mod pace;
 mod reference;
 mod unused;
@@ -122,6 +123,29 @@ fn the_engine_agrees_with_a_plain_reading_of_the_rules() {
             "{}",
             case.toml()
         );
+    }
+}
+
+#[test]
+fn the_engine_agrees_with_a_plain_reading_of_leases_batches_and_crashes() {
+    for seed in seeds(2_000) {
+        let case = held_reference::Case::generate(&mut Generator::new(seed));
+        let (mut expected, mut found) = (case.play(), held_reference::Played::default());
+        for (now, event) in events(&draft(&case.toml(), &[])) {
+            match event {
+                Event::RunStarted { message, .. } => {
+                    found.starts.push((now as f64 / 1e9, message.id.number))
+                }
+                Event::Completed { .. } => found.completed += 1.0,
+                Event::DeadLettered { .. } => found.dead_lettered += 1.0,
+                Event::Spent { on: Use::Duplicate, .. } => found.duplicates += 1.0,
+                _ => {}
+            }
+        }
+        for starts in [&mut expected.starts, &mut found.starts] {
+            starts.sort_by(|a, b| a.partial_cmp(b).unwrap());
+        }
+        assert_eq!(found, expected, "{}", case.toml());
     }
 }
 

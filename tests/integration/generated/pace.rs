@@ -25,7 +25,7 @@ fn counted(draft: &Draft, rate: f64, messages: f64) -> Option<bool> {
     let run = run(&with(at_rate(draft, rate, messages), &[&warmup]));
     let share = |count: f64| count / mean(&run, "arrived");
     let growth = share(mean(&run, "unfinished") - mean(&run, "backlog_at_warmup"));
-    let expired = share(mean(&run, "lost_retention"));
+    let expired = share(mean(&run, "lost_retention") + mean(&run, "expired"));
     if growth > 0.02 {
         Some(false)
     } else {

@@ -130,7 +130,7 @@ pub(super) struct Pool {
     /// Workers that start a run at this instant.
     due: VecDeque<WorkerId>,
     /// Workers that have finished stopping, and have yet to be restarted.
-    stopped: Vec<WorkerId>,
+    stopped: VecDeque<WorkerId>,
     prefetched: usize,
     present: Level,
 }

@@ -46,11 +46,11 @@ impl Pool {
     pub(super) fn finish_stopping(&mut self, id: WorkerId, now: Nanos) {
         self.take_down(id, now, &mut Vec::new());
         self.workers[id.0 as usize].is_stopping = false;
-        self.stopped.push(id);
+        self.stopped.push_back(id);
     }
 
     pub fn take_stopped(&mut self) -> Option<WorkerId> {
-        self.stopped.pop()
+        self.stopped.pop_front()
     }
 
     /// The workers that should have left the pool by `now`, and are still at work.

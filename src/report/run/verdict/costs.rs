@@ -192,6 +192,7 @@ fn one_poison_message(run: &Run, lifetime: f64) -> String {
     let (scenario, runs) = (&run.scenario, mean(run, RUNS_PER_POISON));
     let is_deleted = mean(run, LOST_RETENTION) > 0.0;
     let fate = match scenario.retry.exhausted {
+        _ if run.check.poison.typical.ending == Ending::LostInCrash => "lost in its crash",
         _ if is_deleted => "given up or deleted",
         Exhausted::DeadLetter if mean(run, DEAD_LETTERED) == mean(run, DEAD_LETTERED_GOOD) => {
             "lost"

@@ -1,6 +1,6 @@
 //! What becomes of messages: lost, given up, poisoned, repeated, reordered or replayed.
 
-use super::{good_arrivals, open_hazards, subject};
+use super::{disruptions, good_arrivals, open_hazards, subject};
 use crate::engine::Cause;
 use crate::measure::Pace;
 use crate::measure::metrics::*;
@@ -56,7 +56,14 @@ fn good_messages(run: &Run, count: f64) -> String {
 fn ways_lost(run: &Run) -> String {
     let ways = [
         (LOST_DROPPED, "dropped with no dead letter"),
-        (LOST_RETENTION, "deleted by the queue's retention"),
+        (
+            LOST_RETENTION,
+            if mean(run, EXPIRED) > 0.0 {
+                "deleted by the queue"
+            } else {
+                "deleted by the queue's retention"
+            },
+        ),
         (LOST_DLQ_RETENTION, "deleted by the DLQ's retention"),
     ];
     let ways = ways.into_iter().filter(|(metric, _)| mean(run, metric) > 0.0);
@@ -65,7 +72,9 @@ fn ways_lost(run: &Run) -> String {
 
 /// Whether the line on the pace has already told of every loss.
 fn only_expires(run: &Run) -> bool {
-    run.summary.pace() == Pace::Expiring && mean(run, LOST) == mean(run, LOST_RETENTION)
+    run.summary.pace() == Pace::Expiring
+        && mean(run, EXPIRED) == 0.0
+        && mean(run, LOST) == mean(run, LOST_RETENTION)
 }
 
 pub(super) fn good_lost(run: &Run, verdict: &mut Verdict) {
@@ -125,9 +134,9 @@ pub(super) fn remedy(run: &Run, verdict: &mut Verdict) {
             "allow a run more time, or make the handler faster"
         }
         Cause::Restart | Cause::ScaleIn => "let workers finish their runs before they are stopped",
-        Cause::Retention | Cause::Expired | Cause::Refused => {
-            "shorten the wait in line, with more capacity"
-        }
+        Cause::Quota => "keep the deliveries under the quota with `queue.rate_limit`",
+        Cause::Refused => "allow more attempts, or limit the deliveries to the number of workers",
+        Cause::Retention | Cause::Expired => "shorten the wait in line, with more capacity",
         Cause::BatchMate | Cause::Crash => "have each worker hold fewer messages at a time",
         _ => "retry for longer; `retrysim tune` looks for a policy that gives up fewer",
     });
@@ -215,8 +224,8 @@ fn recovery(run: &Run, deploy: &Deploy) -> String {
 pub(super) fn duplicates(run: &Run, verdict: &mut Verdict) {
     let (runs, effects) = (mean(run, DUPLICATE_RUNS), mean(run, DUPLICATE_EFFECTS));
     let repeated = format!("{} applied again", subject(effects, "side effect", ["is", "are"]));
-    let copies =
-        subject(runs, "run", ["is a duplicate", "are duplicates"]) + " after a lease ended";
+    let copies = subject(runs, "run", ["is a duplicate", "are duplicates"])
+        + &disruptions::why_duplicates(run);
     let line = match (runs > 0.0, effects > 0.0) {
         (false, false) => return,
         (true, false) => format!("{copies}."),

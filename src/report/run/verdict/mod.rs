@@ -2,6 +2,7 @@
 //! change, and then the rest. Each finder says what it finds, and its [`Rank`] places it.
 
 mod costs;
+mod disruptions;
 mod fates;
 mod pace;
 
@@ -25,13 +26,19 @@ const FINDERS: &[fn(&Run, &mut Verdict)] = &[
     fates::good_lost,
     fates::good_dead_lettered,
     fates::poison_lost,
+    disruptions::kills,
+    disruptions::deadline,
     fates::duplicates,
+    disruptions::failing_copies,
     fates::reordering,
     hazards,
     fates::remedy,
     costs::blocking,
     fates::deploy,
     costs::slowdown,
+    disruptions::errors,
+    disruptions::refusals,
+    disruptions::fleet,
     costs::waste,
     costs::poison,
     pace::idleness,

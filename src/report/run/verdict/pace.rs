@@ -141,6 +141,10 @@ fn behind(run: &Run) -> String {
             "The queue does not keep up with its retries: new messages are served, but {}.",
             left(run)
         ),
+        Pace::Expiring if mean(run, EXPIRED) > 0.0 => format!(
+            "The queue does not keep up{because}: only the age limit holds the backlog level, by ending {}.",
+            show_count(mean(run, EXPIRED), "message")
+        ),
         Pace::Expiring => format!(
             "The queue does not keep up{because}: only retention holds the backlog level, by deleting {}.",
             show_count(mean(run, LOST_RETENTION), "message")
@@ -165,6 +169,8 @@ fn bottleneck(run: &Run) -> Option<String> {
     let has_failing_head = mean(run, HOL_BLOCKED_SECONDS) > 0.0 && wasted >= useful / 4.0;
     if is_held(run) {
         Some(HELD.into())
+    } else if mean(run, EVICTIONS) > 0.0 && wasted >= useful {
+        Some("its workers are evicted before they commit".into())
     } else if is_strict && has_failing_head {
         Some("under strict order everything waits for a failing message".into())
     } else if let Some(&(_, reason)) = obstacles(run).first() {
@@ -193,11 +199,19 @@ pub(in crate::report::run) fn obstacles(run: &Run) -> Vec<(f64, &'static str)> {
         Ordering::Partitioned => "order ties messages to a partition that is busy or stalled",
         _ => "order keeps messages behind the head of their key",
     };
+    let paused = match run.scenario.queue.poll {
+        _ if mean(run, EVICTIONS) > 0.0 => "the group rebalances after an eviction",
+        Some(_) => "they wait for the next poll",
+        None => "an error pauses the queue",
+    };
     let all = [
         (IDLE_ORDER_WORKER_SECONDS, lanes),
         (IDLE_IN_FLIGHT_WORKER_SECONDS, "the in-flight limit is full"),
         (IDLE_BREAKER_WORKER_SECONDS, "the breaker is open"),
         (IDLE_BUDGET_WORKER_SECONDS, "the retry budget is spent"),
+        (IDLE_SPAN_WORKER_SECONDS, "one unresolved message holds the start of a span that is full"),
+        (IDLE_RATE_LIMIT_WORKER_SECONDS, "the rate limit is reached"),
+        (IDLE_PAUSED_WORKER_SECONDS, paused),
     ];
     let mut found: Vec<_> = (all.into_iter())
         .map(|(metric, reason)| (mean(run, metric) / mean(run, FLEET_WORKER_SECONDS), reason))

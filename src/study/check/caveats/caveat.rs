@@ -18,6 +18,10 @@ pub(crate) enum Caveat {
     ScriptedFailures,
     /// The workers that are left after the last `[[scale]]`.
     FinalPool(u32),
+    /// The most workers that the autoscaler gives.
+    LargestPool(u32),
+    OwnPolicies,
+    PollLag,
     QuietTimes,
     FullBatches,
     Duplicates,

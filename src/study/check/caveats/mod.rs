@@ -4,7 +4,7 @@ mod caveat;
 
 use super::hazards::Hazard;
 use super::{Check, mix};
-use crate::scenario::{DlqLane, Fails, Ordering, Scenario};
+use crate::scenario::{DlqLane, ErrorKind, Fails, Ordering, Scenario};
 use crate::units::seconds;
 pub(crate) use caveat::Caveat;
 
@@ -25,6 +25,8 @@ fn of_schedule(check: &Check) -> Vec<(bool, Caveat)> {
     let deadline = retry.max_age.into_iter().chain(queue.retention).min();
     let nears_deadline = deadline.is_some_and(|age| seconds(age) <= 2.0 * check.poison.end.most);
     let loses_lease = check.poison.longest.listed.iter().any(|attempt| attempt.loses_lease);
+    let has_own_policies = failures.errors.kinds.iter().any(ErrorKind::has_own_policy)
+        || check.kinds.iter().any(|kind| kind.max_attempts != check.kinds[0].max_attempts);
     let depends_on_others = queue.prefetch > 1 || check.poison.typical.manner.crashes;
     vec![
         (check.run.is_none(), Caveat::NoService),
@@ -33,6 +35,8 @@ fn of_schedule(check: &Check) -> Vec<(bool, Caveat)> {
         (nears_deadline && is_random, Caveat::AgeLimitByChance),
         (loses_lease && (is_random || depends_on_others), Caveat::LeaseEndsByChance),
         (dlq.max_depth.is_some() && check.reaches_dlq(), Caveat::FullDlqDeletes),
+        (has_own_policies, Caveat::OwnPolicies),
+        (retry.poll.or(queue.lease_sweep).is_some(), Caveat::PollLag),
         (failures.misjudged > 0.0, Caveat::Misjudged(failures.misjudged)),
     ]
 }
@@ -50,11 +54,13 @@ fn of_load(check: &Check) -> Vec<(bool, Caveat)> {
     let scripts_failures =
         traffic.script.trace.iter().any(|row| matches!(row.fails, Some(Fails::First(1..))));
     let has_workers = check.outline.has_workers;
+    let (autoscales, pool) = (queue.fleet.autoscale.is_some(), mix::final_workers(scenario));
     vec![
         (!has_workers, Caveat::NoWorkers),
         (traffic.rate.is_none(), Caveat::FilePeaks(bucket_rates.reduce(f64::max))),
         (scripts_failures, Caveat::ScriptedFailures),
-        (has_workers && !queue.scales.is_empty(), Caveat::FinalPool(mix::final_workers(scenario))),
+        (has_workers && !queue.scales.is_empty() && !autoscales, Caveat::FinalPool(pool)),
+        (autoscales, Caveat::LargestPool(pool)),
         (has_events, Caveat::QuietTimes),
         (queue.batch > 1, Caveat::FullBatches),
         (check.hazards.iter().any(Hazard::causes_duplicates), Caveat::Duplicates),

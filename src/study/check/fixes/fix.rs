@@ -47,6 +47,13 @@ pub(crate) enum Remedy {
     ReportFailures,
     Bisect,
     KeepIds,
+    LongerGrace,
+    HandBack,
+    ScaleLess,
+    FailSooner,
+    Breaker,
+    WiderSpan,
+    QueuePerWait,
     OneLayer,
 }
 
@@ -67,4 +74,9 @@ pub(crate) enum Advice {
     WaitInHandler,
     JitterInHandler,
     Idempotent,
+    Checkpoint,
+    LimitPollers,
+    WaitOutsideQueue,
+    QueuePerWait,
+    ShorterCallTimeout,
 }

@@ -1,8 +1,10 @@
 //! The fixes of a hazard. Each change is proposed in ordinary keys, put into the system's own
 //! settings, and offered only if the scenario then reads and no longer has the hazard.
 
+mod disruptions;
 mod easing;
 mod fix;
+mod proposal;
 mod proposals;
 mod values;
 
@@ -12,7 +14,7 @@ use super::{Check, check};
 use crate::scenario::Draft;
 pub(crate) use easing::{Strain, easing};
 pub(crate) use fix::{Advice, Change, Fix, Remedy};
-use proposals::Proposal;
+use proposal::Proposal;
 use values::Edits;
 
 /// A fix for an overload that leaves this load or more is used only for want of a better one.

@@ -1,40 +1,21 @@
 //! What might remove each hazard, in ordinary keys and with values from the hazard's figures.
 
-use super::fix::{Advice, Remedy, Remedy::*};
+use super::disruptions;
+use super::fix::{Advice, Remedy::*};
+use super::proposal::*;
 use super::values::{Edits, Value, Value::*, caps, round_times};
 use crate::scenario::{BatchFailure, CrashReturn, DlqLane, Identity};
-use crate::scenario::{Ordering, Scenario, Wait, Word};
+use crate::scenario::{Ordering, Scenario, Wait};
 use crate::study::check::Check;
-use crate::study::check::hazards::{Hazard, Work};
+use crate::study::check::hazards::Hazard;
 use crate::study::check::load::{Load, Resource};
 use crate::study::check::schedule::Ending;
 use crate::units::{DAY, HOUR, MINUTE, NEVER, Nanos, SECOND, nanos, write_duration};
 
-const CAP: &str = "retry.max_attempts";
-/// The cap to start from where there is none.
-const USUAL_CAP: u32 = 5;
 /// The load that added capacity aims for.
 const EASY_LOAD: f64 = 0.8;
-/// The share of good messages, or of their runs, that a raised limit may still end.
-const NEGLIGIBLE: f64 = 1e-6;
 /// Seconds that a dead letter should wait for someone to look: a long weekend.
 pub(super) const TIME_TO_RESPOND: f64 = 4.0 * 86_400.0;
-
-/// A remedy, and the edits that might achieve it, the preferred first.
-pub(super) struct Proposal(pub Remedy, pub Vec<Edits>);
-
-fn each(remedy: Remedy, key: &'static str, values: impl IntoIterator<Item = Value>) -> Proposal {
-    Proposal(remedy, values.into_iter().map(|value| vec![(key, value)]).collect())
-}
-
-fn word(value: impl Word) -> Value {
-    Toml(format!("\"{}\"", value.word()))
-}
-
-/// Round times from `least` up.
-fn at_least(remedy: Remedy, key: &'static str, least: Nanos) -> Proposal {
-    each(remedy, key, round_times().filter(|&time| time >= least).map(Time))
-}
 
 /// The changes to try, in the order in which they are offered.
 pub(super) fn changes(check: &Check, hazard: &Hazard) -> Vec<Proposal> {
@@ -77,6 +58,10 @@ pub(super) fn changes(check: &Check, hazard: &Hazard) -> Vec<Proposal> {
         LaneNeverReleased(_) => vec![each(SkipDeadLetters, "dlq.lane", [word(DlqLane::Skip)])],
         Overload { .. } => relief(scenario, check.load.as_ref()),
         OverloadAfterDeploy { .. } => relief(scenario, check.load_after_deploys.as_ref()),
+        Disruption(ref disruption) => disruptions::changes(check, disruption),
+        LeaseShorterThanWork { ref work, .. } if queue.renew_lease => {
+            vec![at_least(AllowLonger, "queue.renew_for", time_to_allow(check, work))]
+        }
         LeaseShorterThanWork { ref work, .. } => {
             vec![at_least(AllowLonger, "queue.lease", time_to_allow(check, work)), renew()]
         }
@@ -88,16 +73,6 @@ pub(super) fn changes(check: &Check, hazard: &Hazard) -> Vec<Proposal> {
         }
         TimeoutShorterThanWork { ref work, .. } => {
             vec![at_least(AllowLonger, "queue.timeout", time_to_allow(check, work))]
-        }
-        TimeoutShorterThanBatch { time, fitting, .. } => {
-            vec![twice("queue.timeout", time), half("queue.batch", fitting)]
-        }
-        SleepOutlastsPoll { setting, interval, away } => {
-            let shorter =
-                round_times().rev().filter(|&time| time <= interval / 2).take(3).map(Time);
-            let grows = retry.backoff.max.is_some();
-            let key = if grows { "retry.backoff.max" } else { "retry.backoff.base" };
-            vec![twice(setting, away), each(ShorterWaits, key, shorter)]
         }
         GoodMessagesGivenUp { by_misjudging: true, .. }
         | OutageOutlastsRetries { by_misjudging: true, .. } => Vec::new(),
@@ -126,7 +101,8 @@ pub(super) fn changes(check: &Check, hazard: &Hazard) -> Vec<Proposal> {
             half("queue.batch", 1),
         ],
         CrashChargesNeighbours { .. } => {
-            let held = [("queue.batch", queue.batch), ("queue.prefetch", queue.prefetch)];
+            let process = ("queue.process_size", queue.fleet.process_size);
+            let held = [("queue.batch", queue.batch), ("queue.prefetch", queue.prefetch), process];
             let edits = held.into_iter().filter(|it| it.1 > 1).map(|(key, _)| (key, Count(1)));
             vec![Proposal(HoldFewer, vec![edits.collect()])]
         }
@@ -175,9 +151,8 @@ pub(super) fn advice(check: &Check, hazard: &Hazard, fall_short: bool) -> Vec<Ad
         | LeaseShorterThanSleep { .. } => Advice::RecognizePoison,
         LeaseShorterThanWork { .. }
         | LeaseShorterThanPrefetch { .. }
-        | SleepOutlastsPoll { .. }
-        | TimeoutShorterThanWork { .. }
-        | TimeoutShorterThanBatch { .. } => Advice::FasterHandler,
+        | TimeoutShorterThanWork { .. } => Advice::FasterHandler,
+        Disruption(ref disruption) => disruptions::advice(disruption),
         GoodMessagesGivenUp { by_misjudging: true, .. }
         | OutageOutlastsRetries { by_misjudging: true, .. } => Advice::MisjudgeLess,
         OutageOutlastsRetention { .. } => Advice::Resend,
@@ -199,37 +174,19 @@ fn doubling(first: Nanos, more: &str) -> Value {
     Toml(format!(r#"{{ kind = "exponential", base = "{}"{more} }}"#, write_duration(first)))
 }
 
-/// The usual cap, then higher ones, then lower ones.
-fn new_cap(remedy: Remedy, key: &'static str) -> Proposal {
-    let higher = caps().filter(|&cap| cap >= USUAL_CAP);
-    each(remedy, key, higher.chain(caps().rev().filter(|&cap| cap < USUAL_CAP)).map(Count))
-}
-
-fn lower_cap(scenario: &Scenario) -> Proposal {
-    match scenario.retry.max_attempts {
-        Some(now) => each(GiveUpSooner, CAP, caps().rev().filter(|&cap| cap < now).map(Count)),
-        None => new_cap(Cap, CAP),
-    }
-}
-
-/// Twice the time that some work takes, and enough for all but the rarest runs.
-fn time_to_allow(check: &Check, work: &Work) -> Nanos {
-    let services = || check.kinds.iter().filter_map(|kind| kind.service.as_ref());
-    let covers = |&time: &Nanos| services().all(|it| it.share_over(time as f64) <= NEGLIGIBLE);
-    let usual = match *work {
-        Work::Runs { .. } => services().map(|service| service.mean() as Nanos).max().unwrap_or(0),
-        Work::Batch { time, .. } | Work::FailingAttempt(time) => time,
-    };
-    round_times().find(covers).unwrap_or(0).max(usual.saturating_mul(2))
-}
-
 /// Raises whichever limit ends a good message's retries.
 fn retry_longer(check: &Check) -> Vec<Proposal> {
     let Scenario { queue, retry, .. } = check.scenario();
     let beyond = |remedy, key, now: Option<Nanos>| at_least(remedy, key, now.unwrap_or(0) + 1);
     let higher = caps().filter(|&cap| retry.max_attempts.is_some_and(|now| cap > now)).map(Count);
+    let expiry = queue.expiry.map(|expiry| expiry.after);
+    let expires_first =
+        expiry.is_some_and(|age| age <= retry.max_age.or(queue.retention).unwrap_or(NEVER));
     let first_wait = Some(retry.backoff.nominal(1));
     match check.failing.typical.ending {
+        Ending::Age | Ending::Retention if expires_first => {
+            vec![beyond(RetryLonger, "queue.expiry.after", expiry)]
+        }
         Ending::Age => vec![beyond(RetryLonger, "retry.max_age", retry.max_age)],
         Ending::Retention => vec![beyond(KeepLonger, "queue.retention", queue.retention)],
         _ if retry.wait == Wait::Lease => {
@@ -292,18 +249,23 @@ fn more_capacity(Scenario { queue, retry, .. }: &Scenario, load: &Load, more: f6
     let is_partitioned = queue.ordering == Ordering::Partitioned;
     let mut pool = vec![Resource::Workers, Resource::BusiestWorker];
     pool.extend(is_partitioned.then_some(Resource::HottestLane));
-    let workers = needed(&pool, queue.workers.into());
+    let (pool_key, size) = queue
+        .fleet
+        .autoscale
+        .map_or(("queue.workers", queue.workers), |it| ("autoscale.max", it.max));
+    let workers = needed(&pool, size.into());
     let partitions = workers
         .filter(|&workers| is_partitioned && queue.partitions.is_some_and(|now| now < workers));
     let in_flight =
         queue.max_in_flight.and_then(|now| needed(&[Resource::InFlightLimit], now.into()));
-    let counts = [
-        ("queue.workers", workers),
-        ("queue.partitions", partitions),
-        ("queue.max_in_flight", in_flight),
-    ];
+    let counts =
+        [(pool_key, workers), ("queue.partitions", partitions), ("queue.max_in_flight", in_flight)];
     let percent = retry.budget.and_then(|now| needed(&[Resource::RetryBudget], 100.0 * now.ratio));
+    let per_minute = queue
+        .rate_limit
+        .and_then(|now| needed(&[Resource::RateLimit], 60.0 * now.rate.per_second()));
     (counts.into_iter().filter_map(|(key, count)| Some((key, Count(count?)))))
+        .chain(per_minute.map(|count| ("queue.rate_limit", Toml(format!("\"{count}/min\"")))))
         .chain(percent.map(|percent| ("retry.budget.ratio", Toml(format!("\"{percent}%\"")))))
         .collect()
 }

@@ -4,8 +4,16 @@ use crate::scenario::{Draft, Scenario};
 use crate::units::{DAY, HOUR, MILLISECOND, MINUTE, Nanos, SECOND, write_duration};
 
 /// Keys of the handler or the deployment, which can be changed under any system.
-const NOT_UP_TO_THE_SYSTEM: [&str; 4] =
-    ["queue.workers", "retry.budget", "retry.budget.min_rate", "dlq.retention"];
+const NOT_UP_TO_THE_SYSTEM: &[&str] = &[
+    "autoscale.max",
+    "autoscale.grace",
+    "scale.grace",
+    "restart.grace",
+    "queue.workers",
+    "retry.budget",
+    "retry.budget.min_rate",
+    "dlq.retention",
+];
 
 #[derive(Clone, Debug)]
 pub(super) enum Value {

@@ -16,7 +16,12 @@ pub(super) fn no_cap(check: &Check) -> Option<Hazard> {
     {
         return None;
     }
-    let (ordering, retention) = (queue.ordering, queue.retention);
+    // A deadline or a lease that ends every run has a hazard of its own, which is the one to mend.
+    if retry.max_attempts.is_some() && check.scenario().poison_cap().is_some() {
+        return None;
+    }
+    let deletes = queue.expiry.filter(|_| check.poison.typical.ending == Ending::Retention);
+    let (ordering, retention) = (queue.ordering, queue.retention.or(deletes.map(|it| it.after)));
     let blocks = ordering != Ordering::Concurrent && !retry.overtake && retry.max_age.is_none();
     match queue.max_in_flight {
         _ if retry.max_attempts.is_some() => Some(Hazard::CrashesEscapeCap),

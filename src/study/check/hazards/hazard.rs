@@ -1,5 +1,7 @@
 //! Every hazard, with the figures that show it. docs/check.md says when each is raised.
 
+use super::disruption::Disruption;
+use super::work::Work;
 use crate::scenario::{BatchFailure, DlqLane, NotReady, Ordering};
 use crate::study::check::load::Demand;
 use crate::units::Nanos;
@@ -25,8 +27,7 @@ pub(crate) enum Hazard {
     /// A worker holds `held` messages, which take `time`. The lease has room for `fitting`.
     LeaseShorterThanPrefetch { lease: Nanos, held: u32, time: Nanos, fitting: u32 },
     TimeoutShorterThanWork { timeout: Nanos, work: Work },
-    TimeoutShorterThanBatch { timeout: Nanos, batch: u32, time: Nanos, fitting: u32 },
-    SleepOutlastsPoll { setting: &'static str, interval: Nanos, away: Nanos },
+    Disruption(Disruption),
     /// `by_misjudging`: half or more are ended by an error that is taken for permanent.
     GoodMessagesGivenUp { share: f64, by_misjudging: bool },
     /// `share` of all good messages are given up because of outages.
@@ -41,16 +42,6 @@ pub(crate) enum Hazard {
     /// `together` runs start at once, and the dependency has room for `fitting`.
     HerdWithoutJitter { together: u32, fitting: u32, capacity: f64 },
     ReplayDefeatsDedupe,
-}
-
-/// What takes longer than a lease or a timeout.
-#[derive(Clone, Debug)]
-#[rustfmt::skip]
-pub(crate) enum Work {
-    /// This share of the runs of a job type, whose name may be empty.
-    Runs { share: f64, job: String },
-    Batch { size: u32, time: Nanos },
-    FailingAttempt(Nanos),
 }
 
 /// The outages that give good messages up.
@@ -81,8 +72,7 @@ impl Hazard {
             Self::LeaseShorterThanSleep { .. } => "lease-shorter-than-sleep",
             Self::LeaseShorterThanPrefetch { .. } => "lease-shorter-than-prefetch",
             Self::TimeoutShorterThanWork { .. } => "timeout-shorter-than-work",
-            Self::TimeoutShorterThanBatch { .. } => "timeout-shorter-than-batch",
-            Self::SleepOutlastsPoll { .. } => "sleep-outlasts-poll-interval",
+            Self::Disruption(disruption) => disruption.code(),
             Self::GoodMessagesGivenUp { .. } => "good-messages-given-up",
             Self::OutageOutlastsRetries { .. } => "outage-outlasts-retries",
             Self::OutageOutlastsRetention { .. } => "outage-outlasts-retention",
@@ -108,11 +98,13 @@ impl Hazard {
 
     /// Whether it makes good messages fail in a way that the closed forms leave out.
     pub fn causes_uncounted_failures(&self) -> bool {
+        if let Self::Disruption(disruption) = self {
+            return disruption.causes_uncounted_failures();
+        }
         matches!(
             self,
             Self::LeaseShorterThanWork { .. }
                 | Self::LeaseShorterThanPrefetch { .. }
-                | Self::TimeoutShorterThanBatch { .. }
                 | Self::BatchMatesGivenUp { .. }
                 | Self::CrashChargesNeighbours { .. }
         )

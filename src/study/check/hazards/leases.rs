@@ -1,23 +1,25 @@
 //! Leases and timeouts that end while a worker still has the message.
 
-use super::hazard::{Hazard, Work};
-use crate::scenario::{Ordering, Scenario};
+use super::hazard::Hazard;
+use super::work::Work;
+use crate::scenario::{Ordering, Overrun, Scenario};
 use crate::study::check::Check;
 use crate::units::Nanos;
 
 /// The share of runs that may outlast a lease. Every distribution with a tail has a few.
-const RARE_DUPLICATE: f64 = 0.001;
+pub(super) const RARE_DUPLICATE: f64 = 0.001;
 /// The share of runs that a timeout may stop. Cutting off the slowest is what it is for.
-const RARE_TIMEOUT: f64 = 0.05;
+pub(super) const RARE_TIMEOUT: f64 = 0.05;
 
-/// The shortest lease that an attempt can have, unless leases are renewed.
+/// The shortest lease that an attempt can have, with all its renewals.
 fn shortest_lease(scenario: &Scenario) -> Option<Nanos> {
     let used = scenario.retry.max_attempts.map_or(usize::MAX, |cap| cap as usize);
-    scenario.queue.leases.iter().take(used).min().copied().filter(|_| !scenario.queue.renew_lease)
+    let attempts = 1..=scenario.queue.leases.len().min(used) as u32;
+    attempts.filter_map(|attempt| scenario.queue.lease_limit(attempt)).min()
 }
 
 /// The worst job type's share of runs longer than `limit`, if it reaches `rare`.
-fn runs_over(check: &Check, limit: Nanos, rare: f64) -> Option<Work> {
+pub(super) fn runs_over(check: &Check, limit: Nanos, rare: f64) -> Option<Work> {
     let (kind, share) = (check.kinds.iter())
         .filter_map(|kind| Some((kind, kind.service.as_ref()?.share_over(limit as f64))))
         .max_by(|a, b| a.1.total_cmp(&b.1))?;
@@ -25,14 +27,14 @@ fn runs_over(check: &Check, limit: Nanos, rare: f64) -> Option<Work> {
 }
 
 /// The time that `count` messages take in turn, where that is known.
-fn time_for(check: &Check, count: u32) -> Option<Nanos> {
+pub(super) fn time_for(check: &Check, count: u32) -> Option<Nanos> {
     let queue = &check.scenario().queue;
     let overhead = queue.overhead.saturating_mul(count.div_ceil(queue.batch).into());
     Some(check.run?.saturating_mul(count.into()).saturating_add(overhead))
 }
 
 /// How many messages can run in turn within `limit`.
-fn fitting(check: &Check, limit: Nanos) -> Option<u32> {
+pub(super) fn fitting(check: &Check, limit: Nanos) -> Option<u32> {
     Some(u32::try_from(limit / time_for(check, 1)?.max(1)).unwrap_or(u32::MAX))
 }
 
@@ -42,9 +44,17 @@ pub(super) fn work(check: &Check) -> Option<Hazard> {
     let allowed = lease.saturating_sub(queue.overhead);
     let single = runs_over(check, allowed, RARE_DUPLICATE)
         .filter(|_| queue.timeout.is_none_or(|timeout| timeout > allowed));
+    // A deadline that stops the worker first has a hazard of its own.
+    let filling = if queue.batch > 1 { queue.batch_wait } else { 0 };
+    if queue.deadline.is_some_and(|it| it.then != Overrun::Evict && it.after + filling <= lease) {
+        return None;
+    }
     let batch = queue.batch.min(queue.max_in_flight.unwrap_or(u32::MAX));
-    let failing = check.poison.typical.listed[0].end.max(check.failing.typical.listed[0].end);
-    let work = match (single, time_for(check, batch)) {
+    let schedules = [&check.poison.typical, &check.failing.typical];
+    let lengths =
+        schedules.into_iter().filter(|it| !it.manner.hangs_on_lease).map(|it| it.listed[0].end);
+    let failing = lengths.max().unwrap_or(0);
+    let work = match (single, time_for(check, batch).map(|time| time.saturating_add(filling))) {
         (Some(runs), _) => runs,
         (None, Some(time)) if time > lease => Work::Batch { size: batch, time },
         _ if failing > lease => Work::FailingAttempt(failing),
@@ -87,26 +97,4 @@ pub(super) fn prefetch(check: &Check) -> Option<Hazard> {
 pub(super) fn timeout(check: &Check) -> Option<Hazard> {
     let timeout = check.scenario().queue.timeout?;
     Some(Hazard::TimeoutShorterThanWork { timeout, work: runs_over(check, timeout, RARE_TIMEOUT)? })
-}
-
-pub(super) fn batch_timeout(check: &Check) -> Option<Hazard> {
-    let Scenario { queue, notes, .. } = check.scenario();
-    let (timeout, batch) = (queue.timeout.filter(|_| timeout(check).is_none())?, queue.batch);
-    let time = time_for(check, batch).filter(|&time| time > timeout && batch > 1)?;
-    let fitting = fitting(check, timeout)?;
-    (notes.broker.as_ref()?.terms.timeout_covers_batch).then_some(Hazard::TimeoutShorterThanBatch {
-        timeout,
-        batch,
-        time,
-        fitting,
-    })
-}
-
-pub(super) fn poll_interval(check: &Check) -> Option<Hazard> {
-    let (setting, interval) = check.scenario().notes.broker.as_ref()?.terms.poll_interval?;
-    let away = (check.poison.longest.listed.iter().chain(&check.failing.longest.listed))
-        .map(|attempt| (attempt.end - attempt.start).saturating_add(attempt.asleep))
-        .max()
-        .filter(|&away| away > interval)?;
-    Some(Hazard::SleepOutlastsPoll { setting, interval, away })
 }

@@ -2,7 +2,9 @@
 
 use super::hazard::Hazard;
 use super::leases::most_prefetched;
-use crate::scenario::{BatchFailure, Dedupe, DlqLane, Identity, Ordering, Scenario};
+use crate::scenario::{
+    BatchFailure, Dedupe, DlqLane, Identity, Ordering, PoisonEffect, Scenario, limits,
+};
 use crate::study::check::schedule::Ending;
 use crate::study::check::{Check, mix};
 
@@ -36,8 +38,15 @@ pub(super) fn batch_mates(check: &Check) -> Option<Hazard> {
 }
 
 pub(super) fn crash(check: &Check) -> Option<Hazard> {
-    let neighbours = most_prefetched(check).max(check.scenario().queue.batch) - 1;
-    (neighbours > 0 && check.poison.typical.manner.crashes && exhausts_neighbours(check))
+    let Scenario { queue, failures, .. } = check.scenario();
+    let pool = if check.outline.has_workers { queue.most_workers() } else { u32::MAX };
+    let busy =
+        if queue.ordering == Ordering::Strict { 1 } else { queue.fleet.process_size.min(pool) };
+    let neighbours =
+        most_prefetched(check).max(queue.batch).saturating_mul(busy.min(limits::WORKERS)) - 1;
+    let crashes =
+        check.poison.typical.manner.crashes && failures.poison_effect == PoisonEffect::Crash;
+    (neighbours > 0 && crashes && exhausts_neighbours(check))
         .then_some(Hazard::CrashChargesNeighbours { neighbours })
 }
 

@@ -16,12 +16,13 @@ pub enum Severity {
 impl Hazard {
     pub fn severity(&self) -> Severity {
         match self {
+            Self::Disruption(disruption) if disruption.is_mild() => Severity::Warning,
+            Self::Disruption(_) => Severity::Error,
             // These lose messages, or give good ones up.
             Self::ExpireOnArrival { .. }
             | Self::RetentionBeforeCap { .. }
             | Self::LostInCrash
             | Self::TimeoutShorterThanWork { .. }
-            | Self::TimeoutShorterThanBatch { .. }
             | Self::GoodMessagesGivenUp { .. }
             | Self::OutageOutlastsRetries { .. }
             | Self::OutageOutlastsRetention { .. }
@@ -43,7 +44,6 @@ impl Hazard {
             Self::LeaseShorterThanWork { .. }
             | Self::LeaseShorterThanSleep { .. }
             | Self::LeaseShorterThanPrefetch { .. }
-            | Self::SleepOutlastsPoll { .. }
             | Self::HerdWithoutJitter { .. }
             | Self::ReplayDefeatsDedupe => Severity::Error,
         }

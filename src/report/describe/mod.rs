@@ -1,11 +1,14 @@
 //! A scenario in words, as it was understood.
 
+mod mechanisms;
+mod parts;
+
 use super::figures::listed;
 use crate::scenario::*;
 use crate::units::{
-    DAY, LONGEST, Nanos, Rate, show_count, show_duration, show_number, show_rate, show_seconds,
-    show_share,
+    LONGEST, Nanos, show_count, show_duration, show_number, show_seconds, show_share,
 };
+use parts::{Parts, rate};
 
 /// Labelled lines: broker, policy, queue, traffic, failures, DLQ, files read, unused keys and
 /// assumptions.
@@ -28,9 +31,11 @@ fn facts_with_queue(scenario: &Scenario, queue: String) -> Vec<(String, String)>
         ),
         ("Policy", policy(scenario)),
         ("Queue", queue),
+        ("Workers", mechanisms::fleet(scenario)),
         ("Traffic", traffic(scenario)),
         ("Read", scenario.notes.files.join("; ")),
         ("Failures", failures(scenario)),
+        ("Errors", mechanisms::errors(scenario)),
         ("DLQ", dlq(scenario)),
         ("Unused", unused.join("; ")),
         ("Assumed", assumptions(scenario).join(" ")),
@@ -45,41 +50,6 @@ fn facts_with_queue(scenario: &Scenario, queue: String) -> Vec<(String, String)>
 /// The assumptions of the scenario's preset that shape its result.
 pub(super) fn assumptions(scenario: &Scenario) -> Vec<&'static str> {
     scenario.notes.broker.as_ref().map_or(Vec::new(), |broker| broker.assumptions(scenario))
-}
-
-/// Collects the parts of a description that apply.
-#[derive(Default)]
-struct Parts(Vec<String>);
-
-impl Parts {
-    fn add(&mut self, part: impl Into<Option<String>>) -> &mut Self {
-        self.0.extend(part.into());
-        self
-    }
-
-    fn add_if(&mut self, applies: bool, part: impl Into<String>) -> &mut Self {
-        self.add(applies.then(|| part.into()))
-    }
-
-    /// Each of a few, or else how many.
-    fn add_each<T>(&mut self, items: &[T], noun: &str, part: impl Fn(&T) -> String) -> &mut Self {
-        match items.len() {
-            ..=3 => self.0.extend(items.iter().map(part)),
-            many => self.0.push(show_count(many as f64, noun)),
-        }
-        self
-    }
-
-    fn join(&self) -> String {
-        self.0.join(", ")
-    }
-}
-
-fn rate(rate: Rate) -> String {
-    match rate.per == DAY {
-        true => format!("{}/day", show_number(rate.amount)),
-        false => show_rate(rate.per_second()),
-    }
 }
 
 /// `5 attempts, waits 1 s, 2 s, 4 s, 8 s, worker sleeps`.
@@ -112,14 +82,17 @@ pub(super) fn policy(scenario: &Scenario) -> String {
                 show_share(breaker.failure_rate)
             )
         }));
+    mechanisms::of_policy(&mut parts, scenario);
     parts.join()
 }
 
 /// What a crash does, where there are crashes and it is not to use up an attempt and return.
 fn crash(scenario: &Scenario) -> Option<String> {
-    let CrashRule { returns, count, max, .. } = scenario.retry.crash;
+    let CrashRule { returns, count, max, requeue, backoff } = scenario.retry.crash;
     let effects: Vec<String> = [
         (returns == CrashReturn::Lease).then(|| "waits for the lease to end".into()),
+        (requeue == CrashRequeue::Front).then(|| "returns to the front".into()),
+        backoff.then(|| "is followed by the backoff".into()),
         (count == CrashCount::Free).then(|| "uses no attempt".into()),
         (count == CrashCount::Reset).then(|| "resets the count".into()),
         max.map(|most| format!("gives the message up when it is crash {most}")),
@@ -128,7 +101,11 @@ fn crash(scenario: &Scenario) -> Option<String> {
     .flatten()
     .collect();
     match returns {
-        _ if scenario.failures.poison_effect != PoisonEffect::Crash => None,
+        _ if scenario.failures.poison_effect != PoisonEffect::Crash
+            && !scenario.interrupts_workers() =>
+        {
+            None
+        }
         CrashReturn::Never => Some("a crash loses the message".into()),
         _ => (!effects.is_empty()).then(|| format!("a crash {}", listed(&effects))),
     }
@@ -143,16 +120,16 @@ fn waits(retry: &Retry) -> Option<String> {
         }
         Wait::Lease => return Some("a failure waits for the lease to end".into()),
         _ if count == Some(0) => return None,
-        Wait::Worker if retry.backoff.is_none() => {
+        Wait::Worker if retry.backoff.is_none() && retry.nominal_wait(1) == 0 => {
             return Some("no backoff, worker retries at once".into());
         }
-        Wait::Broker if retry.backoff.is_none() => {
+        Wait::Broker if retry.backoff.is_none() && retry.nominal_wait(1) == 0 => {
             return Some("no backoff, broker redelivers at once".into());
         }
         Wait::Worker => "worker sleeps",
         Wait::Broker => "broker holds the wait",
     };
-    let wait = |attempt| retry.backoff.nominal(attempt);
+    let wait = |attempt| retry.nominal_wait(attempt);
     let (first, last): (Vec<Nanos>, _) = (
         (1..=count.unwrap_or(SHOWN).min(SHOWN)).map(wait).collect(),
         wait(count.unwrap_or(u32::MAX)),
@@ -223,11 +200,7 @@ fn queue_as_given(scenario: &Scenario, has_workers: bool) -> String {
         .add_if(queue.overhead > 0, format!("{} overhead", show_duration(queue.overhead)))
         .add_if(
             !leases.is_empty(),
-            format!(
-                "lease {}{}",
-                leases.join(" then "),
-                if queue.renew_lease { " (renewed)" } else { "" }
-            ),
+            format!("lease {}{}", leases.join(" then "), mechanisms::of_lease(queue)),
         )
         .add_if(queue.prefetch > 1, format!("prefetch {}", queue.prefetch))
         .add_if(queue.batch > 1, format!("batches of {} ({returns})", queue.batch))
@@ -238,6 +211,7 @@ fn queue_as_given(scenario: &Scenario, has_workers: bool) -> String {
         )
         .add(queue.timeout.map(|timeout| format!("timeout {}", show_duration(timeout))))
         .add(queue.retention.map(|retention| format!("retention {}", show_duration(retention))));
+    mechanisms::of_queue(&mut parts, queue);
     parts.join()
 }
 
@@ -259,6 +233,7 @@ fn traffic(scenario: &Scenario) -> String {
             traffic.backlog > 0,
             format!("{} waiting at the start", show_number(traffic.backlog.into())),
         )
+        .add_if(traffic.delay > 0, format!("each delayed by {}", show_duration(traffic.delay)))
         .add_if(scripted > 0, show_count(scripted as f64, "scripted message"))
         .add_each(&traffic.bursts, "burst", |burst| {
             format!(
@@ -319,10 +294,11 @@ fn failures(scenario: &Scenario) -> String {
                 String::new()
             };
             format!(
-                "an outage{} for {} from {}{partial}",
+                "an outage{} for {} from {}{}{partial}",
                 of_job(outage.job),
                 show_duration(outage.lasts),
-                show_duration(outage.at)
+                show_duration(outage.at),
+                mechanisms::with_error(scenario, outage.error)
             )
         })
         .add(failures.random_outages.as_ref().map(|outages| {
@@ -358,7 +334,14 @@ fn failures(scenario: &Scenario) -> String {
             failures
                 .dependency
                 .map(|dependency| format!("a dependency that takes {}", rate(dependency.capacity))),
-        );
+        )
+        .add(failures.quota.map(|quota| {
+            format!(
+                "a quota of {} in each {}",
+                show_count(quota.amount, "call"),
+                show_duration(quota.per)
+            )
+        }));
     parts.join()
 }
 

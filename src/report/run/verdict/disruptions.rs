@@ -1,0 +1,162 @@
+//! What deadlines, kills, kinds of error, throttles and the autoscaler did.
+
+use super::subject;
+use crate::engine::Cause;
+use crate::measure::Outcome;
+use crate::measure::metrics::*;
+use crate::report::disruptions::deadline_name;
+use crate::report::run::means::mean;
+use crate::report::verdict::{Rank, Verdict};
+use crate::scenario::{Ordering, Overrun};
+use crate::study::Run;
+use crate::units::{SECOND, show_count, show_duration, show_number, show_seconds, show_share};
+
+/// A kind of error that takes this share of the workers' busy time is a harm.
+const COSTLY: f64 = 0.25;
+
+fn mean_of(run: &Run, figure: impl Fn(&Outcome) -> f64) -> f64 {
+    run.summary.outcomes.iter().map(figure).sum::<f64>() / run.summary.outcomes.len() as f64
+}
+
+fn runs_ended_by(run: &Run, cause: Cause) -> f64 {
+    mean_of(run, |outcome| outcome.strains.failed_runs[cause as usize] as f64)
+}
+
+/// A cause stands near the harm that it explains, or among the details if there is little of it.
+fn rank(count: f64) -> Rank {
+    if count < 1.0 { Rank::Rare } else { Rank::Disorder }
+}
+
+pub(super) fn kills(run: &Run, verdict: &mut Verdict) {
+    let restarts = &run.scenario.queue.fleet.restarts;
+    let is_one = matches!(&restarts[..], [only] if only.every.is_none());
+    let killers = [
+        (
+            Cause::Restart,
+            if is_one { "A restart kills" } else { "Restarts kill" },
+            " still going at the end of the grace",
+        ),
+        (Cause::ScaleIn, "Scale-in kills", " still going at the end of the grace"),
+        (Cause::Crash, "Crashes kill", " of other workers in the same process"),
+    ];
+    for (cause, kills, which) in killers {
+        let count = runs_ended_by(run, cause);
+        let line = format!("{kills} {}{which}.", show_count(count, "run"));
+        verdict.say(rank(count), (count > 0.0).then_some(line));
+    }
+}
+
+pub(super) fn deadline(run: &Run, verdict: &mut Verdict) {
+    let Some(deadline) = run.scenario.queue.deadline else { return };
+    let (name, stopped) = (deadline_name(&run.scenario), runs_ended_by(run, Cause::Deadline));
+    let times = |count| if count == 1.0 { "once".into() } else { show_count(count, "time") };
+    let (count, line) = match (deadline.then, mean(run, EVICTIONS)) {
+        (Overrun::Evict, count) => (
+            count,
+            format!(
+                "Workers pass the {name} and are evicted {}. What they had not committed is run again.",
+                times(count)
+            ),
+        ),
+        (Overrun::Kill, _) => (stopped, format!("The {name} kills a worker {}.", times(stopped))),
+        _ if run.scenario.queue.batch > 1 => {
+            (stopped, format!("The {name} covers a whole batch, and fails one {}.", times(stopped)))
+        }
+        _ => (stopped, format!("The {name} stops {}.", show_count(stopped, "run"))),
+    };
+    verdict.say(rank(count), (count > 0.0).then_some(line));
+}
+
+/// Why there are duplicate runs, as a clause that follows them.
+pub(super) fn why_duplicates(run: &Run) -> String {
+    let (copies, refused) = (mean(run, WAIT_COPIES), mean(run, REFUSED_SUCCESSES));
+    let lease = run.scenario.retry.copy_after.map(show_duration).unwrap_or_default();
+    let has_leases = !run.scenario.queue.leases.is_empty();
+    if copies > 0.0 {
+        let copies = if copies == 1.0 { "1 copy".into() } else { show_number(copies) + " copies" };
+        format!(", because waits that outlast their lease of {lease} make {copies}")
+    } else if mean(run, EVICTIONS) > 0.0 {
+        " after an eviction".into()
+    } else if refused > 0.0 {
+        " whose success came after the lease had ended, and was refused".into()
+    } else if mean(run, EXPIRED) > 0.0 && !has_leases {
+        " after the age limit ended the message".into()
+    } else {
+        " after a lease ended".into()
+    }
+}
+
+/// Copies that all fail leave no duplicate to tell of them.
+pub(super) fn failing_copies(run: &Run, verdict: &mut Verdict) {
+    let copies = mean(run, WAIT_COPIES);
+    if copies > 0.0 && mean(run, DUPLICATE_RUNS) == 0.0 {
+        let line = format!("Failing messages get extra runs{}.", why_duplicates(run));
+        verdict.say(rank(copies), line);
+    }
+}
+
+pub(super) fn errors(run: &Run, verdict: &mut Verdict) {
+    let busy = mean(run, USEFUL_WORKER_SECONDS) + mean(run, WASTED_WORKER_SECONDS);
+    let mut kinds: Vec<_> = (run.scenario.failures.errors.kinds.iter().enumerate())
+        .map(|(index, kind)| {
+            let runs = mean_of(run, |outcome| outcome.strains.errors[index].runs as f64);
+            let time = mean_of(run, |outcome| outcome.strains.errors[index].time as f64);
+            (kind, runs, time / SECOND as f64)
+        })
+        .filter(|(_, runs, _)| *runs > 0.0)
+        .collect();
+    kinds.sort_by(|a, b| b.2.total_cmp(&a.2));
+    for (kind, runs, time) in kinds.into_iter().take(3) {
+        let is_slow = kind.takes.is_some() && time >= COSTLY * busy && time > 0.0;
+        let policy = match (kind.counts, kind.max_attempts) {
+            (false, _) => " They use up no attempt.".into(),
+            (true, Some(Some(cap))) => {
+                format!(" After one, the cap is {}.", show_count(cap, "attempt"))
+            }
+            _ => String::new(),
+        };
+        let share = if is_slow {
+            format!(", {} of the workers' busy time", show_share(time / busy))
+        } else {
+            String::new()
+        };
+        let line = format!(
+            "`{}` errors fail {} and take {}{share}.{policy}",
+            kind.name,
+            show_count(runs, "run"),
+            show_seconds(time)
+        );
+        verdict.say(if is_slow { Rank::Delay } else { Rank::Detail }, line);
+    }
+}
+
+pub(super) fn refusals(run: &Run, verdict: &mut Verdict) {
+    let count = mean(run, REFUSED_DELIVERIES);
+    let attempts = subject(count, "attempt", ["is", "are"]);
+    let line = format!(
+        "{attempts} used up with no run, on deliveries refused while every worker is busy."
+    );
+    verdict.say(Rank::Detail, (count > 0.0).then_some(line));
+}
+
+pub(super) fn fleet(run: &Run, verdict: &mut Verdict) {
+    let queue = &run.scenario.queue;
+    let Some(autoscale) = queue.fleet.autoscale else { return };
+    let (peak, average) = (mean(run, WORKERS_PEAK), mean(run, WORKERS_MEAN));
+    let grew = peak > queue.workers.max(autoscale.min).into();
+    let size =
+        format!("{} at most and {} on average", show_count(peak, "worker"), show_number(average));
+    // Workers that idle beside a backlog were added for it, and could not help.
+    let held_back = mean(run, IDLE_ORDER_WORKER_SECONDS) / mean(run, FLEET_WORKER_SECONDS);
+    let is_useless = grew && queue.ordering != Ordering::Concurrent && held_back >= COSTLY;
+    match is_useless {
+        true => verdict.say(
+            Rank::Waste,
+            format!(
+                "The backlog scales the pool up to {size}, but order keeps them from it for {} of their time, so the extra ones buy nothing.",
+                show_share(held_back)
+            ),
+        ),
+        false => verdict.say(Rank::Detail, format!("The autoscaler keeps {size}.")),
+    }
+}

@@ -1,0 +1,114 @@
+//! What might remove the hazards of deadlines, kills, throttles and the rules of waiting.
+
+use super::fix::{Advice, Remedy::*};
+use super::proposal::*;
+use super::values::{Value::*, caps, round_times};
+use crate::scenario::{CrashReturn, Scenario, Wait};
+use crate::study::check::Check;
+use crate::study::check::hazards::{Disruption, Disruption::*, Killed, Killer, Work};
+use crate::units::{Nanos, nanos};
+
+const DEADLINE: &str = "queue.deadline.after";
+
+pub(super) fn changes(check: &Check, disruption: &Disruption) -> Vec<Proposal> {
+    let scenario @ Scenario { queue, retry, .. } = check.scenario();
+    let twice = |remedy, key, time: Nanos| at_least(remedy, key, time.saturating_mul(2));
+    let at_most = |remedy, key, most: Nanos| {
+        each(remedy, key, round_times().rev().filter(|&time| time <= most).map(Time))
+    };
+    let shorter_waits = |most| {
+        let grows = retry.backoff.max.is_some();
+        at_most(ShorterWaits, if grows { "retry.backoff.max" } else { "retry.backoff.base" }, most)
+    };
+    let more_workers = |factor: f64| {
+        let counts = [1.25, 2.0].map(|margin| (f64::from(queue.workers) * factor * margin).ceil());
+        each(AddCapacity, "queue.workers", counts.map(|count| Count(count as u32)))
+    };
+    let higher_caps = || caps().filter(|&cap| Some(cap) > retry.max_attempts).map(Count);
+    match *disruption {
+        DeadlineShorterThanWork { work: Work::Batch { size, time }, fitting, .. } => {
+            let key = if size == queue.batch { "queue.batch" } else { "queue.prefetch" };
+            let fewer = [fitting.div_ceil(2).max(1), 1].map(Count);
+            vec![twice(AllowLonger, DEADLINE, time), each(HoldFewer, key, fewer)]
+        }
+        DeadlineShorterThanWork { ref work, .. } => {
+            vec![at_least(AllowLonger, DEADLINE, time_to_allow(check, work))]
+        }
+        SleepOutlastsDeadline { deadline, away } => {
+            vec![twice(AllowLonger, DEADLINE, away), shorter_waits(deadline.after / 2)]
+        }
+        KillsRuns { by, ref work, fate, .. } => {
+            let key = match by {
+                Killer::Restart => "restart.grace",
+                Killer::Scale => "scale.grace",
+                Killer::Autoscaler => "autoscale.grace",
+            };
+            // A system's own setting comes first, and applies unless the table has a grace too.
+            let [mut usual, own] = ["queue.grace", key]
+                .map(|key| at_least(LongerGrace, key, time_to_allow(check, work)));
+            usual.1.truncate(2);
+            usual.1.extend(own.1);
+            let mut proposals = vec![usual];
+            proposals.extend(match fate {
+                Killed::Lost => vec![
+                    each(HandBack, "queue.hand_back", [Toml("true".into())]),
+                    each(ReturnCrashed, "retry.crash.returns", [word(CrashReturn::AtOnce)]),
+                ],
+                Killed::GivenUp => vec![each(RetryLonger, CAP, higher_caps())],
+                Killed::RunsAgain | Killed::NeverFinishes(_) => Vec::new(),
+            });
+            proposals
+        }
+        AutoscaleBeyondLanes { lanes, .. } => {
+            vec![each(ScaleLess, "autoscale.max", [Count(lanes)])]
+        }
+        SlowErrorsFillPool { takes, load, .. } => {
+            let breaker = r#"{ failure_rate = "50%", window = "10s", open_for = "30s" }"#;
+            // One breaker for the whole pool opens only if most runs fail.
+            let strikes_all =
+                (scenario.failures.outages.iter()).all(|it| it.job.is_none() && it.fail_rate > 0.5);
+            vec![
+                at_most(FailSooner, "queue.timeout", (takes as f64 / load / 1.25) as Nanos),
+                each(Breaker, "retry.breaker", strikes_all.then(|| Toml(breaker.into()))),
+                more_workers(load),
+            ]
+        }
+        SpanFills { span, after, stuck } => {
+            let wider = Count((2.0 * f64::from(span) * stuck / after).ceil() as u32);
+            let releases = (retry.wait == Wait::Lease).then(|| word(Wait::Broker));
+            vec![
+                each(ShorterWaits, "retry.wait", releases),
+                lower_cap(scenario),
+                each(WiderSpan, "queue.max_span", [wider]),
+            ]
+        }
+        RefusalsUseAttempts { .. } => vec![each(RetryLonger, CAP, higher_caps())],
+        ExpiresInLine { after, wait } => vec![
+            twice(KeepLonger, "queue.expiry.after", nanos(wait)),
+            more_workers(nanos(wait) as f64 / after as f64),
+        ],
+        WaitOutlastsLease { lease, wait, .. } => {
+            vec![
+                at_least(AllowLonger, "retry.copy_after", wait.saturating_add(wait / 4)),
+                shorter_waits(lease / 2),
+            ]
+        }
+        ShortWaitsBehindLong { .. } => {
+            vec![each(QueuePerWait, "retry.wait_in_order", [Toml("false".into())])]
+        }
+    }
+}
+
+/// What to do where no setting is enough.
+pub(super) fn advice(disruption: &Disruption) -> Advice {
+    match disruption {
+        DeadlineShorterThanWork { .. } | ExpiresInLine { .. } => Advice::FasterHandler,
+        SleepOutlastsDeadline { .. } | SpanFills { .. } => Advice::RecognizePoison,
+        KillsRuns { .. } => Advice::Checkpoint,
+        AutoscaleBeyondLanes { .. } => Advice::SpreadLanes,
+        SlowErrorsFillPool { .. } => Advice::ShorterCallTimeout,
+        RefusalsUseAttempts { .. } => Advice::LimitPollers,
+        WaitOutlastsLease { .. } => Advice::WaitOutsideQueue,
+        ShortWaitsBehindLong { .. } => Advice::QueuePerWait,
+    }
+}

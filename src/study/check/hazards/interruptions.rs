@@ -1,0 +1,106 @@
+//! Deadlines, restarts and scaling that cut work short.
+
+use super::disruption::{Disruption, Killed, Killer};
+use super::leases::{RARE_DUPLICATE, RARE_TIMEOUT, fitting, most_prefetched, runs_over, time_for};
+use super::work::Work;
+use crate::scenario::{Failure, Holder, Ordering, Overrun, Restart, Scenario};
+use crate::study::check::Check;
+use crate::study::check::schedule::Attempt;
+use crate::units::{NEVER, Nanos};
+
+pub(super) fn deadline(check: &Check) -> Option<Disruption> {
+    let queue = &check.scenario().queue;
+    let deadline = queue.deadline?;
+    let allowed = deadline.after.saturating_sub(queue.overhead);
+    let rare = if deadline.then == Overrun::Fail { RARE_TIMEOUT } else { RARE_DUPLICATE };
+    let runs = runs_over(check, allowed, rare);
+    // A timeout that stops the run first has a hazard of its own.
+    if runs.is_some() && queue.timeout.is_some_and(|timeout| timeout <= allowed) {
+        return None;
+    }
+    let held = if deadline.then == Overrun::Kill { most_prefetched(check) } else { 1 };
+    let size = queue.batch.max(held).min(queue.max_in_flight.unwrap_or(u32::MAX));
+    let batch = time_for(check, size).filter(|&time| time > deadline.after && size > 1);
+    if let Some(work) = runs.or(batch.map(|time| Work::Batch { size, time })) {
+        let fitting = fitting(check, deadline.after)?;
+        return Some(Disruption::DeadlineShorterThanWork { deadline, work, fitting });
+    }
+    let spans = deadline.spans_retries || deadline.then == Overrun::Kill;
+    let away_in = |attempts: &[Attempt]| {
+        let kept = attempts.iter().take_while(|attempt| attempt.is_rerun_next).count();
+        let each = attempts.iter().map(|it| (it.end - it.start).saturating_add(it.asleep)).max();
+        let in_all = attempts.get(kept).or(attempts.last()).filter(|_| spans && kept > 0);
+        each.max(in_all.map(|last| last.end.saturating_add(last.asleep)))
+    };
+    let away = away_in(&check.poison.longest.listed).max(away_in(&check.failing.longest.listed))?;
+    (deadline.then != Overrun::Fail && away > deadline.after)
+        .then_some(Disruption::SleepOutlastsDeadline { deadline, away })
+}
+
+/// What the crash rules do with the message of a run that is killed after this grace.
+fn fate(Scenario { queue, retry, .. }: &Scenario, grace: Nanos) -> Killed {
+    match retry.after_first(Failure::Crash, 0).holder {
+        _ if queue.fleet.hand_back && grace > 0 => Killed::RunsAgain,
+        Holder::Nobody => Killed::Lost,
+        _ if retry.attempt_cap(Failure::Crash) == Some(1) => Killed::GivenUp,
+        _ => Killed::RunsAgain,
+    }
+}
+
+fn kills(check: &Check, by: Killer, grace: Nanos) -> Option<Disruption> {
+    let timeout = check.scenario().queue.timeout;
+    let work =
+        runs_over(check, grace, RARE_DUPLICATE).filter(|_| timeout.is_none_or(|it| it > grace))?;
+    Some(Disruption::KillsRuns { by, grace, work, fate: fate(check.scenario(), grace) })
+}
+
+fn worst(found: impl Iterator<Item = Disruption>) -> Option<Disruption> {
+    found.max_by_key(|found| match found {
+        Disruption::KillsRuns { fate, .. } => Some(*fate),
+        _ => None,
+    })
+}
+
+pub(super) fn restarts(check: &Check) -> Option<Disruption> {
+    let scenario = check.scenario();
+    let of = |&Restart { every, grace, down, workers, .. }: &Restart| {
+        let killed = kills(check, Killer::Restart, grace)?;
+        let window = every.filter(|_| workers >= scenario.queue.workers);
+        let endless = window.map(|every| every.saturating_sub(down)).and_then(|window| {
+            let work = runs_over(check, window.max(grace), RARE_DUPLICATE)?;
+            let fate = Killed::NeverFinishes(window);
+            Some(Disruption::KillsRuns { by: Killer::Restart, grace, work, fate })
+        });
+        // A machine that is lost once, and whose runs start again, is what retries are for.
+        let is_routine = every.is_none() && grace == 0 && killed.is_mild();
+        endless
+            .filter(|_| fate(scenario, grace) == Killed::RunsAgain)
+            .or((!is_routine).then_some(killed))
+    };
+    let end = scenario.duration.unwrap_or(NEVER);
+    worst(scenario.queue.fleet.restarts.iter().filter(|restart| restart.at < end).filter_map(of))
+}
+
+pub(super) fn scale_in(check: &Check) -> Option<Disruption> {
+    let (queue, end) = (&check.scenario().queue, check.scenario().duration.unwrap_or(NEVER));
+    let sizes = std::iter::once(queue.workers).chain(queue.scales.iter().map(|it| it.workers));
+    let shrinks =
+        sizes.zip(&queue.scales).filter(|(before, it)| it.workers < *before && it.at < end);
+    let scripted = shrinks.filter_map(|(_, scale)| kills(check, Killer::Scale, scale.grace?));
+    let autoscale = queue.fleet.autoscale.filter(|it| it.min < it.max.max(queue.workers));
+    worst(scripted.chain(autoscale.and_then(|it| kills(check, Killer::Autoscaler, it.grace?))))
+}
+
+pub(super) fn idle_scale_out(check: &Check) -> Option<Disruption> {
+    let Scenario { queue, traffic, retry, .. } = check.scenario();
+    let lanes = match queue.ordering {
+        Ordering::Partitioned => queue.partitions(),
+        Ordering::Strict if !retry.overtake => 1,
+        Ordering::Keyed if !retry.overtake => {
+            traffic.keys.max(traffic.script.key_names.len() as u32)
+        }
+        _ => return None,
+    };
+    let max = queue.fleet.autoscale.filter(|it| it.max > lanes.max(it.min))?.max;
+    Some(Disruption::AutoscaleBeyondLanes { max, lanes })
+}

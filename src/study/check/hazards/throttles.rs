@@ -1,0 +1,121 @@
+//! What holds messages up, or ends or copies them while they wait.
+
+use super::disruption::Disruption;
+use crate::scenario::{Failure, Holder, Ordering, Scenario, Wait};
+use crate::study::check::cost::geometric_sum;
+use crate::study::check::{Check, mix};
+use crate::units::{NEVER, Nanos, seconds};
+
+/// A line that waits behind a long wait matters once that is this many times the shortest.
+const UNEQUAL: Nanos = 2;
+
+/// The seconds that the largest pile of messages takes to work off: the backlog at time 0, or a
+/// burst's excess. `None` if the pool or the length of a run is not known.
+fn longest_pile(check: &Check) -> Option<f64> {
+    let scenario @ Scenario { queue, traffic, .. } = check.scenario();
+    let workers = check.outline.has_workers.then(|| mix::final_workers(scenario))?;
+    let at_once = match queue.ordering {
+        Ordering::Strict => 1,
+        Ordering::Partitioned => workers.min(queue.partitions()),
+        _ => workers,
+    };
+    let limit = queue.rate_limit.map_or(f64::INFINITY, |limit| limit.rate.per_second());
+    let served = (f64::from(at_once) / seconds(check.run?)).min(limit);
+    let steady = mix::rate(traffic).unwrap_or(0.0);
+    let bursts = traffic
+        .bursts
+        .iter()
+        .map(|it| (it.rate.per_second() + steady - served) * seconds(it.lasts));
+    let pile = bursts.fold(f64::from(traffic.backlog.saturating_sub(at_once)), f64::max);
+    Some(pile / served)
+}
+
+pub(super) fn refusals(check: &Check) -> Option<Disruption> {
+    let Scenario { queue, retry, .. } = check.scenario();
+    let gap = seconds(queue.refusal_rate?.time_for(1));
+    // A flow keeps every worker busy for a run now and then, unless the pool is all but idle.
+    let by_chance = check.load.as_ref().and_then(|load| {
+        let (busy, workers) = (load.rate * load.cost.worker_time(), f64::from(load.workers?));
+        (workers < busy + 4.0 * busy.sqrt() + 1.0).then_some(seconds(check.run?))
+    });
+    let busy = longest_pile(check)?.max(by_chance.unwrap_or(0.0));
+    let each = |attempt| match retry.after_first(Failure::Refusal, retry.nominal_wait(attempt)) {
+        step if step.holder == Holder::Lease => seconds(queue.lease(attempt).unwrap_or(0)),
+        step => seconds(step.wait),
+    };
+    let cap = retry.max_attempts.filter(|&cap| cap <= 1_000)?;
+    let lasts = (1..cap).fold(0.0, |sum, attempt| sum + each(attempt).max(gap));
+    (lasts < busy).then_some(Disruption::RefusalsUseAttempts { busy, lasts })
+}
+
+pub(super) fn expiry(check: &Check) -> Option<Disruption> {
+    let Scenario { queue, traffic, .. } = check.scenario();
+    let after = queue.expiry?.after;
+    let wait = seconds(traffic.delay) + longest_pile(check).unwrap_or(0.0);
+    (wait >= seconds(after)).then_some(Disruption::ExpiresInLine { after, wait })
+}
+
+pub(super) fn span(check: &Check) -> Option<Disruption> {
+    let (span, load) = (check.scenario().queue.max_span?, check.load.as_ref()?);
+    let (after, stuck) = (f64::from(span) / load.rate, check.poison.end.typical);
+    (load.poison_rate > 0.0 && stuck.is_finite() && stuck > after)
+        .then_some(Disruption::SpanFills { span, after, stuck })
+}
+
+pub(super) fn copies(check: &Check) -> Option<Disruption> {
+    let scenario @ Scenario { traffic, retry, .. } = check.scenario();
+    let lease = retry.copy_after?;
+    let delays = traffic.script.details.iter().filter_map(|detail| detail.delay);
+    let delay = delays.fold(traffic.delay, Nanos::max);
+    let attempts = &check.failing.longest.listed;
+    let retried = attempts[..attempts.len() - 1].iter().filter(|_| retry.wait != Wait::Worker);
+    let waits = retried.map(|attempt| attempt.until - attempt.failed_at);
+    let wait = waits.clone().fold(delay, Nanos::max);
+    // A sweep may come at any point of a wait, so one that outlasts its lease is taken to be copied.
+    let with_copies =
+        |wait| 1.0 + scenario.copies_of_wait(0, wait).max((wait > lease).into()) as f64;
+    let first = with_copies(delay);
+    let rounds = waits.scan(first, |held, wait| {
+        *held *= with_copies(wait);
+        Some(*held)
+    });
+    let runs = first + if wait > delay { rounds.sum() } else { 0.0 };
+    (wait > lease).then_some(Disruption::WaitOutlastsLease { lease, wait, runs })
+}
+
+pub(super) fn waits_in_order(check: &Check) -> Option<Disruption> {
+    let retry = &check.scenario().retry;
+    let attempts = &check.failing.typical.listed;
+    let waits = attempts.iter().map(|it| it.until - it.failed_at).filter(|&wait| wait > 0);
+    let (shortest, longest) = (waits.clone().min()?, waits.max()?);
+    (retry.wait_in_order && retry.wait != Wait::Worker && longest / UNEQUAL >= shortest)
+        .then_some(Disruption::ShortWaitsBehindLong { shortest, longest })
+}
+
+pub(super) fn slow_errors(check: &Check) -> Option<Disruption> {
+    let scenario @ Scenario { queue, retry, failures, .. } = check.scenario();
+    let load = check.load.as_ref().filter(|_| retry.breaker.is_none())?;
+    let per_worker = load.rate / f64::from(load.workers?);
+    let quiet = per_worker * load.cost.worker_time();
+    let end = scenario.duration.unwrap_or(NEVER);
+    let scripted = failures.outages.iter().filter(|it| it.at < end);
+    let random = failures.random_outages.as_ref().map(|it| it.lasts.mean() as Nanos);
+    let outages = (scripted.map(|it| (it.error, it.lasts, it.fail_rate, it.job)))
+        .chain(random.map(|lasts| (failures.errors.of_random_outages, lasts, 1.0, None)));
+    let during = outages.filter_map(|(error, lasts, fail_rate, job)| {
+        let kind = failures.errors.kind(error)?;
+        let limits = [queue.timeout, queue.deadline.map(|deadline| deadline.after)];
+        let takes = limits.into_iter().flatten().fold(kind.takes?, Nanos::min);
+        let share = job.map_or(1.0, |job| scenario.jobs[usize::from(job)].share);
+        // On average a message meets half of the outage.
+        let schedule = &check.failing.typical;
+        let within = schedule.listed.iter().filter(|attempt| attempt.start <= lasts / 2).count();
+        let most = kind.max_attempts.flatten().map_or(within, |cap| within.min(cap as usize));
+        let failed =
+            fail_rate * geometric_sum(fail_rate, most as f64 * f64::from(schedule.manner.tries));
+        let load = quiet * (1.0 - share * fail_rate) + per_worker * share * failed * seconds(takes);
+        (Some(takes) > check.run).then_some((error?, takes, load))
+    });
+    let (error, takes, load) = during.max_by(|a, b| a.2.total_cmp(&b.2))?;
+    (load >= 1.0 && quiet < 1.0).then_some(Disruption::SlowErrorsFillPool { error, takes, load })
+}

@@ -1,0 +1,63 @@
+//! Values that would hang or exhaust memory are refused, or halt with their cause.
+
+use super::timeline::*;
+
+#[track_caller]
+fn assert_stops(overrides: &[&str], cause: &str) {
+    let error = match timeline(overrides).0.check() {
+        Ok(scenario) => retrysim::run(&scenario).expect_err("it stops").to_string(),
+        Err(error) => error.to_string(),
+    };
+    assert!(error.contains(cause), "{error}");
+}
+
+#[test]
+fn clocks_that_tick_too_often_are_refused() {
+    for ticks in [
+        "restart.every=1us",
+        "autoscale={ max = 2, backlog_per_worker = 1, period = '1us' }",
+        "queue.refusal_rate=1000000/s",
+    ] {
+        assert_stops(&["traffic.backlog=1", "duration=1d", ticks], "would pass the limit");
+    }
+}
+
+#[test]
+fn a_job_that_can_never_finish_asks_for_a_duration() {
+    let killed = [
+        "message={ service = '10s' }",
+        "restart.every=5s",
+        "retry.crash.count=free",
+        "baseline=false",
+    ];
+    assert_stops(&killed, "this would never end");
+}
+
+#[test]
+fn copies_that_multiply_halt() {
+    let poison = [
+        "message={ fails = 'always' }",
+        "retry.max_attempts=30",
+        "retry.backoff=10h",
+        "retry.copy_after=1h",
+    ];
+    assert_stops(&poison, "`retry.copy_after`");
+    assert_stops(&["message={ delay = '1d' }", "retry.copy_after=1ns"], "`retry.copy_after`");
+}
+
+#[test]
+fn bad_names_and_bounds_are_named() {
+    let one = "traffic.backlog=1";
+    let outage = "outage={ at = 0, lasts = '1s', error = 'timeot' }";
+    assert_stops(&[one, outage, "error.name=timeout"], "did you mean \"timeout\"");
+    assert_stops(
+        &[one, "error=[{ name = 'a', rate = '60%' }, { name = 'b', rate = '60%' }]"],
+        "add up to 120%",
+    );
+    assert_stops(
+        &[one, "autoscale={ min = 3, max = 2, backlog_per_worker = 1 }"],
+        "less than `min`",
+    );
+    assert_stops(&[one, "restart.grace=1s"], "`restart.0.at` is missing");
+    assert_stops(&["message.error=a", "error.name=a"], "it needs `fails`");
+}

@@ -1,0 +1,11 @@
+//! Slow, interrupted and throttled jobs, in timelines worked by hand.
+
+mod deadlines;
+mod errors;
+mod fleet;
+mod leases;
+mod limits;
+mod systems;
+mod throttles;
+mod timeline;
+mod waiting;

@@ -2,25 +2,27 @@
 
 use std::path::PathBuf;
 
-use retrysim::measure::metrics::{Metric, WASTED_WORKER_SECONDS};
+use retrysim::measure::metrics::Metric;
 use retrysim::report;
 use retrysim::study::goals::metric_named;
-use retrysim::study::tune::{default_space, tune};
-use retrysim::study::vary::Space;
+use retrysim::study::tune::{Question, tune};
 
 use super::answer::Answer;
 use super::input::Variations;
 use super::session::Output;
 
 #[derive(clap::Args)]
-#[command(after_help = "Without --vary, it searches the attempt cap and the backoff.\n\
-    Without [goals], it asks that no good message is dead-lettered or lost.")]
+#[command(
+    after_help = "By default it keeps your waits, and gives the lowest cap that gives up at most\n\
+    one good message in a million, with the fixes of any hazards.\n\
+    --vary on a setting searches those values. On traffic or failures, the answer holds for them all."
+)]
 pub struct Args {
     /// The scenario file
     scenario: PathBuf,
-    /// The metric to make least
-    #[arg(long, value_name = "METRIC", default_value = WASTED_WORKER_SECONDS.name, value_parser = metric_named)]
-    minimize: &'static Metric,
+    /// Search caps and waits for the least of this metric [default with --vary: wasted_worker_seconds]
+    #[arg(long, value_name = "METRIC", value_parser = metric_named)]
+    minimize: Option<&'static Metric>,
     #[command(flatten)]
     variations: Variations,
     #[command(flatten)]
@@ -30,9 +32,8 @@ pub struct Args {
 pub fn execute(args: Args) -> Answer {
     let Variations { vary, overrides } = args.variations;
     let draft = overrides.load(&args.scenario)?;
-    let varies = if vary.is_empty() { default_space(&draft) } else { vary };
-    let space = Space::new(draft, varies)?;
-    let session = args.output.open(space.draft.name(), "tune", &[&space.draft])?;
-    let tuning = session.watch(|control| tune(space, args.minimize, control))?;
+    let session = args.output.open(draft.name(), "tune", &[&draft])?;
+    let question = Question { draft, varies: vary, minimize: args.minimize };
+    let tuning = session.watch(|control| tune(question, control))?;
     session.publish(&report::of_tuning(&tuning))
 }

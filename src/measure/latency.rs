@@ -91,12 +91,17 @@ pub(crate) struct LatencyPool {
     /// order in which replications finish does not matter.
     weights: Vec<(Nanos, f64)>,
     max: Nanos,
+    unfinished_ages: u128,
 }
 
 impl LatencyPool {
     pub fn of(latencies: &Latencies) -> Self {
         let bins = latencies.histogram.bins().map(|(latency, count)| (latency, count as f64));
-        Self { weights: bins.collect(), max: latencies.max }
+        Self {
+            weights: bins.collect(),
+            max: latencies.max,
+            unfinished_ages: latencies.censored_sum,
+        }
     }
 
     /// Adds another's messages, each counted `weight` times.
@@ -109,12 +114,21 @@ impl LatencyPool {
             is_same
         });
         self.max = self.max.max(other.max);
+        self.unfinished_ages += (other.unfinished_ages as f64 * weight) as u128;
+    }
+
+    fn total(&self) -> f64 {
+        self.weights.iter().map(|(_, weight)| weight).sum()
+    }
+
+    /// The part of the mean latency, in seconds, that is the ages of unfinished messages.
+    pub fn mean_unfinished_age(&self) -> f64 {
+        self.unfinished_ages as f64 / self.total().max(1.0) / 1e9
     }
 
     /// By nearest rank, in seconds; `None` if there were no good messages.
     pub fn percentile(&self, percent: u8) -> Option<f64> {
-        let total: f64 = self.weights.iter().map(|(_, weight)| weight).sum();
-        let mut seen = 0.0;
+        let (total, mut seen) = (self.total(), 0.0);
         let reaches = |&&(_, weight): &&(Nanos, f64)| {
             seen += weight;
             seen * 100.0 >= total * f64::from(percent)

@@ -107,7 +107,8 @@ impl Metric {
 
     /// Whether it counts happenings, so that one replication gives a whole number.
     pub(crate) fn is_count(&self) -> bool {
-        matches!(self.unit, Messages | Count) && self != RUNS_PER_POISON
+        matches!(self.unit, Messages | Count)
+            && ![RUNS_PER_POISON, WORKERS_MEAN, BILLED_WORKER_HOURS, BILL].contains(&self)
     }
 
     /// Which percentile of latency it is, if it is one.

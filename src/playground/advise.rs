@@ -5,9 +5,9 @@ use serde_json::Value;
 use super::edit;
 use super::refusal::Refusal;
 use super::scenario_text::ScenarioText;
-use crate::measure::metrics::WASTED_WORKER_SECONDS;
+
 use crate::report::{self, live};
-use crate::study::vary::Space;
+use crate::study::tune::Question;
 use crate::study::{self, Control};
 
 /// It needs only the retry settings, so it can answer where a run is refused.
@@ -19,12 +19,11 @@ pub fn check(source: &ScenarioText, chart_width: u16) -> Result<Value, Refusal> 
 /// The report of a search, with the `text` that follows its advice, if it has any.
 pub fn tune(source: &ScenarioText, chart_width: u16, control: &Control) -> Result<Value, Refusal> {
     source.outline()?;
-    let draft = source.draft()?;
-    let varies = study::tune::default_space(&draft);
-    let tuning = study::tune::tune(Space::new(draft, varies)?, WASTED_WORKER_SECONDS, control)?;
+    let question = Question { draft: source.draft()?, varies: Vec::new(), minimize: None };
+    let tuning = study::tune::tune(question, control)?;
     let report = report::of_tuning(&tuning);
     let mut answer = live::report(&report, chart_width).map_err(Refusal::internal)?;
-    let advised = edit::with_settings(&source.text, &tuning.choice.settings).ok().filter(|text| {
+    let advised = edit::with_settings(&source.text, tuning.changes()).ok().filter(|text| {
         report.passed && *text != source.text && source.with(text.clone()).outline().is_ok()
     });
     answer["text"] = advised.into();

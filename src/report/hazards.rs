@@ -211,7 +211,7 @@ fn fix(fix: &Fix) -> String {
     format!("{} with {}{}", show_remedy(*remedy), listed(&settings), brings.unwrap_or_default())
 }
 
-fn show_remedy(remedy: Remedy) -> &'static str {
+pub(super) fn show_remedy(remedy: Remedy) -> &'static str {
     match remedy {
         Remedy::Cap => "cap the attempts",
         Remedy::CapCrashes => "cap the crashes",

@@ -129,11 +129,16 @@ fn too_short(check: &Check, replications: f64, pace: Pace) -> Vec<TooShort> {
     reasons.into_iter().flatten().collect()
 }
 
+/// The seconds that a simulation takes to show the queue as it is in the long run.
+pub(super) fn settling_seconds(check: &Check) -> f64 {
+    RELAXATIONS * relaxation(check).map_or(0.0, |(_, time)| time)
+}
+
 /// The load on the line that is slowest to forget its state, and the seconds that it takes to.
 ///
 /// For M/M/c that is 1 / (cμ (1 - √ρ)²). Other arrivals and services scale it by their
 /// variability, as in heavy traffic, where a message's service is all the time that it holds a place.
-pub(super) fn relaxation(check: &Check) -> Option<(f64, f64)> {
+fn relaxation(check: &Check) -> Option<(f64, f64)> {
     let (scenario, load, costs) = (check.scenario(), check.load.as_ref()?, check.costs.as_ref()?);
     let is_poisson = scenario.traffic.arrivals == Arrivals::Poisson;
     let of = |demand: &Demand| {

@@ -39,7 +39,11 @@ impl Task<'_> {
     ) -> Result<Option<(Recorder<'a>, Gauges, Pace)>, Error> {
         let scenario = self.scenario;
         let mut engine = Engine::new(scenario, self.replication, self.conditions, recorder);
-        let (mut pace, mut account) = (PaceWatch::new(scenario), control.open_account());
+        // A queue drains once its arrivals are cut off, so its pace is judged up to then.
+        let cut_off = scenario.traffic.until;
+        let watched = cut_off.map(|_| Scenario { duration: cut_off, ..scenario.clone() });
+        let mut pace = PaceWatch::new(watched.as_ref().unwrap_or(scenario));
+        let (mut account, mut at_cut_off) = (control.open_account(), None);
         let mut warmup = Some(scenario.warmup).filter(|&warmup| warmup > 0);
         let expected_events = scenario.duration.is_none().then(|| scenario.expected_events());
         loop {
@@ -68,6 +72,7 @@ impl Task<'_> {
             }
             if pace.next_reading() == Some(stop) {
                 pace.read(gauges);
+                at_cut_off = cut_off.map(|_| gauges);
             }
             if engine.observer().series.next_boundary() == stop {
                 let Recorder { series, totals, .. } = engine.observer();
@@ -86,7 +91,7 @@ impl Task<'_> {
         }
         let (recorder, gauges) = engine.finish();
         self.pool(recorder.totals.job_latencies());
-        Ok(Some((recorder, gauges, pace.finish(gauges))))
+        Ok(Some((recorder, gauges, pace.finish(at_cut_off.unwrap_or(gauges)))))
     }
 
     fn pool<'a>(self, jobs: impl ExactSizeIterator<Item = &'a Latencies>) {

@@ -80,11 +80,20 @@ impl Summary {
             && values.contains(&0.0)
             && metric.is_count()
             && (mean.mean > 0.0 || self.evidence.may_occur(metric));
+        let is_mean_latency =
+            [LATENCY_MEAN_SECONDS, BASELINE_LATENCY_MEAN_SECONDS].contains(&metric);
         let estimate = match self.pooled(metric, pool) {
             Some(pooled) => Estimate::of_percentile(pooled, &values),
             None if is_rare => mean.as_rare_count(values.len()),
+            // An unfinished message counts at its age, and has on average as long again to go.
+            None if is_mean_latency && mean.half_width.is_some() => {
+                let unseen =
+                    self.pool_of(metric, pool).map_or(0.0, LatencyPool::mean_unfinished_age);
+                mean.holding(mean.high() + unseen)
+            }
             None => mean,
         };
+        let estimate = self.with_unseen_outages(metric, estimate);
         Some(match metric.unit {
             _ if metric.is_delay() || metric == DLQ_GROWTH_PER_HOUR => estimate,
             Unit::Share => estimate.within(0.0, 1.0),
@@ -92,12 +101,34 @@ impl Summary {
         })
     }
 
+    /// An outage gives up many messages at once, so where few were met, a count of those may be
+    /// short by all that the closed form expects.
+    fn with_unseen_outages(&self, metric: &Metric, estimate: Estimate) -> Estimate {
+        let has_few = self.too_short().iter().any(|it| matches!(it, TooShort::Outages { .. }));
+        let counts =
+            [DEAD_LETTERED_GOOD, DEAD_LETTERED, DLQ_DEPTH, DLQ_PEAK, LOST_GOOD, LOST, LOST_DROPPED];
+        if !has_few
+            || !counts.contains(&metric)
+            || !self.evidence.may_occur(metric)
+            || estimate.half_width.is_none()
+        {
+            return estimate;
+        }
+        let good =
+            self.estimate_by(|outcome| Some(outcome.good_arrived())).map_or(0.0, |it| it.mean);
+        estimate.holding(estimate.high() + self.risk.unqueued * good)
+    }
+
     /// A percentile of all the replications together; `None` for any other metric.
     fn pooled(&self, metric: &Metric, pool: usize) -> Option<f64> {
+        self.pool_of(metric, pool)?.percentile(metric.percentile()?)
+    }
+
+    /// The latencies that a metric is a figure of.
+    pub(super) fn pool_of(&self, metric: &Metric, pool: usize) -> Option<&LatencyPool> {
         let Pools { as_written, baseline } = &self.pools;
-        let pools =
-            if metric.needs_baseline() && !baseline.is_empty() { baseline } else { as_written };
-        pools.get(pool)?.percentile(metric.percentile()?)
+        if metric.needs_baseline() && !baseline.is_empty() { baseline } else { as_written }
+            .get(pool)
     }
 
     /// The mean of a metric, as for [`estimate`](Self::estimate).

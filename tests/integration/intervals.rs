@@ -1,15 +1,10 @@
 //! Intervals cover the truth, or the run says that it is too short. RETRYSIM_SEEDS=400 prints the
 //! table of docs/intervals.md.
 
-use retrysim::Draft;
 use retrysim::study::goals::Standing;
 use retrysim::study::{Estimate, Run, TooShort};
 
-use crate::support::{bundled, draft, project, run, verdict, with};
-
-fn advice(name: &str, overrides: &[&str]) -> Draft {
-    with(Draft::load(project(&format!("tests/advice/{name}.toml"))).unwrap(), overrides)
-}
+use crate::support::{advice, bundled, draft, run, verdict};
 
 fn covers(estimate: Option<Estimate>, truth: f64) -> bool {
     estimate.is_some_and(|it| (it.low()..=it.high()).contains(&truth))
@@ -45,9 +40,15 @@ fn mmc_run(workers: u32, load: f64, duration: f64, seed: u32) -> Run {
 fn the_shortest_run_that_is_not_flagged_covers_the_exact_latency() {
     let asked = std::env::var("RETRYSIM_SEEDS").ok().map(|seeds| seeds.parse().unwrap());
     let (mut covered, mut tried) = ([0, 0], 0);
-    for (workers, load, seeds) in
-        [(1, 0.5, 30), (3, 0.5, 30), (16, 0.5, 30), (3, 0.8, 20), (16, 0.8, 10), (3, 0.9, 5)]
-    {
+    for (workers, load, seeds) in [
+        (1, 0.5, 30),
+        (3, 0.5, 30),
+        (16, 0.5, 30),
+        (3, 0.8, 20),
+        (16, 0.8, 10),
+        (3, 0.9, 5),
+        (16, 0.9, 2),
+    ] {
         let [TooShort::Line { needs, .. }] = *mmc_run(workers, load, 10.0, 0).summary.too_short()
         else {
             panic!("10 s is too short");
@@ -127,6 +128,9 @@ fn rare_outages_and_single_replications_meet_no_goal() {
     let rare = run(&advice("rare-outage", &[goal, "seed=2"]));
     assert!(matches!(rare.goals[0].standing, Standing::TooShort(TooShort::Outages { .. })));
     assert!(verdict(&rare).contains("hold 0.417 outages on average"), "{}", verdict(&rare));
+
+    // Down 1/144 of the time, which gives up nearly all of 25 messages an hour.
+    assert!(covers(rare.summary.estimate("dead_lettered_good"), 24.9));
 
     let once = run(&advice("rare-count", &[goal, "replications=1"]));
     assert_eq!(once.goals[0].standing, Standing::OneReplication);

@@ -30,6 +30,11 @@ pub fn bundled(name: &str, overrides: &[&str]) -> Draft {
     with(Draft::load(project(&format!("scenarios/{name}.toml"))).unwrap(), overrides)
 }
 
+/// A file under `tests/advice/`, with overrides.
+pub fn advice(name: &str, overrides: &[&str]) -> Draft {
+    with(Draft::load(project(&format!("tests/advice/{name}.toml"))).unwrap(), overrides)
+}
+
 pub fn checked(draft: &Draft) -> Scenario {
     draft.check().unwrap_or_else(|error| panic!("{error}"))
 }

@@ -58,7 +58,7 @@ fn a_sweep_of_the_cap_names_the_cheapest_safe_one() {
     // A poison message uses every attempt of 1 s. The good one fails twice.
     let script = ["traffic={ service = '1s' }", "message=[{ fails = 'always' }, { fails = 2 }]"];
     let report = swept(&script, &["retry.max_attempts=1..4"]).unwrap();
-    assert_says(&report, "gave up no good message is retry.max_attempts=3");
+    assert_says(&report, "1 in 1 million good messages is retry.max_attempts=3");
 }
 
 #[test]
@@ -80,4 +80,25 @@ fn a_point_that_gives_up_many_good_messages_is_named() {
     ];
     let report = swept(&overrides, &["retry.max_attempts=1..3"]).unwrap();
     assert_says(&report, "given up: 25% with retry.max_attempts=1.");
+}
+
+#[test]
+fn each_point_is_held_against_the_goals() {
+    // Transient errors of 5% give up 0.05⁴ = 6.25 in a million at cap 4, and 0.31 at cap 5.
+    let goals = ["goals.dead_lettered_good.at_most=0"];
+    let report = swept(&goals, &["retry.max_attempts=4..6"]).unwrap();
+    assert_eq!(column(&report, "sweep.csv", "goals"), ["missed: dead_lettered_good", "met", "met"]);
+    assert_says(&report, "The goals are met at 2 of 3 points");
+    assert_says(&report, "good messages is retry.max_attempts=5");
+    assert_eq!(report.json["variants"][0]["goals"][0]["met"], false);
+    assert!(swept(&["goals.complete.at_least=1"], &["seed=1,2"]).is_err());
+}
+
+#[test]
+fn a_run_that_ends_in_the_recovery_from_an_outage_is_too_short_to_tell() {
+    let outage =
+        ["outage={ at = '85s', lasts = '30s' }", "retry.max_attempts=8", "retry.backoff=10s"];
+    let report = swept(&outage, &["queue.workers=4,8"]).unwrap();
+    assert_says(&report, "At 2 of 2 points the run is too short to tell");
+    assert!(!report.terminal(200).contains("NO"));
 }

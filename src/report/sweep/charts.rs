@@ -180,7 +180,7 @@ fn trade_off(sweep: &Sweep) -> Option<Chart> {
     let x = waste.axis(points.iter().map(|point| at(point).0));
     let mut note = format!("Points are labelled with {}.", caps.key);
     if best.is_some() {
-        note += " The ring marks the cheapest that keeps up and gave up no good message.";
+        note += " The ring marks the cheapest that keeps up and is safe enough.";
     }
     let callouts = Vec::from_iter(best);
     let plot = Plot { callouts, labels, ..Plot::new(x, Axis::new(y, Scale::Number), series) };

@@ -5,12 +5,13 @@ mod verdict;
 
 use serde_json::{Value, json};
 
-use super::json::settings_json;
+use super::json::{goal_json, settings_json};
 use super::variants::{self, Figure, show_pace};
 use super::{Block, File, Report, Section, sheet};
+use crate::study::goals::{Judgement, Standing};
 use crate::study::sweep::Sweep;
 use crate::study::vary::plain;
-use verdict::axes;
+use verdict::{axes, ends_too_soon};
 
 /// A longer table is left to the page, and a much longer one to the CSV.
 const MOST_ROWS_ON_SCREEN: usize = 60;
@@ -45,8 +46,11 @@ pub fn of_sweep(sweep: &Sweep) -> Report {
             table(sweep, &Figure::with_rates(&figures)),
         ));
     }
-    let point =
-        |(variant, digest)| variants::variant_json(settings_json(space.settings(variant)), digest);
+    let point = |(variant, digest): (usize, _)| {
+        let mut point = variants::variant_json(settings_json(space.settings(variant)), digest);
+        point["goals"] = sweep.goals[variant].iter().map(goal_json).collect();
+        point
+    };
     Report {
         title: first.title.clone(),
         sections,
@@ -65,13 +69,32 @@ pub fn of_sweep(sweep: &Sweep) -> Report {
 fn table(sweep: &Sweep, figures: &[Figure]) -> Block {
     let keys = sweep.space.varies.iter().map(|vary| &*vary.key);
     let header = keys.chain(figures.iter().map(|figure| figure.label)).chain(["keeps up"]);
+    let has_goals = sweep.goals.iter().any(|goals| !goals.is_empty());
+    let header = header.chain(has_goals.then_some("goals"));
     let rows = sweep.points.iter().enumerate().map(|(variant, digest)| {
         (sweep.space.settings(variant).map(|(_, value)| plain(value)))
             .chain(figures.iter().map(|figure| figure.show(digest)))
-            .chain([show_pace(digest.pace).into()])
+            .chain([if ends_too_soon(digest) {
+                "too short to tell"
+            } else {
+                show_pace(digest.pace)
+            }
+            .into()])
+            .chain(has_goals.then(|| show_goals(&sweep.goals[variant])))
             .collect()
     });
     Block::Table(header.map(String::from).collect(), rows.collect())
+}
+
+/// `met`, or the first goal that is missed, or else the first that is not shown.
+fn show_goals(goals: &[Judgement]) -> String {
+    let name = |it: &Judgement| it.goal.written.map_or(it.goal.metric, |(metric, _)| metric).name;
+    let is_missed = |it: &&Judgement| matches!(it.standing, Standing::Missed | Standing::NoData);
+    match (goals.iter().find(is_missed), goals.iter().find(|it| it.standing != Standing::Met)) {
+        (Some(missed), _) => format!("missed: {}", name(missed)),
+        (None, Some(unproven)) => format!("not shown: {}", name(unproven)),
+        (None, None) => "met".into(),
+    }
 }
 
 /// For each figure and key, the largest change that the key makes with the others held still.
@@ -97,10 +120,12 @@ fn effects(sweep: &Sweep, figures: &[Figure]) -> Block {
 
 fn points_sheet(sweep: &Sweep) -> File {
     let keys = sweep.space.varies.iter().map(|vary| variants::typed_cell(&vary.key));
-    let header: Vec<_> = keys.chain(variants::columns()).collect();
+    let header: Vec<_> = keys.chain(variants::columns()).chain(["goals".into()]).collect();
     let rows = sweep.points.iter().enumerate().map(|(variant, digest)| {
         let values = sweep.space.settings(variant).map(|(_, value)| variants::typed_cell(value));
-        values.chain(variants::cells(digest)).collect()
+        let goals = &sweep.goals[variant];
+        let goals = if goals.is_empty() { String::new() } else { show_goals(goals) };
+        values.chain(variants::cells(digest)).chain([goals]).collect()
     });
     sheet::file("sweep.csv", &header, rows)
 }

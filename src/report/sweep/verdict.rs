@@ -1,9 +1,12 @@
 //! What a sweep means, in a few plain sentences.
 
 use crate::measure::metrics::*;
-use crate::report::variants::{Figure, given_up, losses, some_of};
+use crate::report::variants::{Figure, losses, some_of};
+use crate::report::{risk, too_short};
+use crate::study::goals::Standing;
 use crate::study::sweep::Sweep;
 use crate::study::vary::plain;
+use crate::study::{Digest, TooShort};
 
 /// The keys that have more than one value, or else the first.
 pub(super) fn axes(sweep: &Sweep) -> Vec<usize> {
@@ -13,7 +16,7 @@ pub(super) fn axes(sweep: &Sweep) -> Vec<usize> {
 }
 
 pub(super) fn sentences(sweep: &Sweep, figures: &[Figure]) -> Vec<String> {
-    let mut sentences = Vec::from_iter(trade_off(sweep));
+    let mut sentences = Vec::from_iter(goals(sweep).into_iter().chain(trade_off(sweep)));
     sentences.push(pace(sweep));
     let points = sweep.points.iter().enumerate();
     sentences.extend(losses(points.map(|(variant, point)| (sweep.space.name(variant), point))));
@@ -25,34 +28,82 @@ pub(super) fn sentences(sweep: &Sweep, figures: &[Figure]) -> Vec<String> {
             "A latency marked ≥ is a lower bound: unfinished messages count at their age.".into(),
         );
     }
+    sentences.extend(short_points(sweep));
     sentences
 }
 
-/// The point that wastes least, of those that keep up and gave up no good message.
+/// Whether it ends before the queue is over an outage or a burst, so that its pace says nothing.
+pub(super) fn ends_too_soon(point: &Digest) -> bool {
+    point.too_short.contains(&TooShort::Recovery)
+}
+
+fn goals(sweep: &Sweep) -> Option<String> {
+    sweep.goals.iter().find(|goals| !goals.is_empty())?;
+    let is_met = |&at: &usize| sweep.goals[at].iter().all(|it| it.standing == Standing::Met);
+    let met: Vec<_> =
+        (0..sweep.points.len()).filter(is_met).map(|at| sweep.space.name(at)).collect();
+    Some(match (met.len(), sweep.points.len()) {
+        (0, _) => "No point meets the goals.".into(),
+        (some, all) if some == all => "Every point meets the goals.".into(),
+        (some, all) if axes(sweep).len() > 1 => {
+            format!("The goals are met at {some} of {all} points.")
+        }
+        (some, all) => format!("The goals are met at {some} of {all} points: {}.", some_of(met)),
+    })
+}
+
+/// The first point that is too short for its figures, and how many are.
+fn short_points(sweep: &Sweep) -> Option<String> {
+    let warning = |at: usize| Some((at, too_short::warnings(&sweep.points[at].too_short).next()?));
+    let mut short = (0..sweep.points.len()).filter_map(warning);
+    let (first, warning) = short.next()?;
+    Some(match short.count() {
+        0 => format!("With {}: {warning}", sweep.space.name(first)),
+        more => format!("With {}, and likewise at {more} more: {warning}", sweep.space.name(first)),
+    })
+}
+
+/// The point that wastes least, of those that keep up and whose risk is within the goal.
 pub(super) fn cheapest_safe(sweep: &Sweep) -> Option<usize> {
     let points = &sweep.points;
     let cost = |at: usize| points[at].mean(WASTED_WORKER_SECONDS).unwrap_or(0.0);
     (0..points.len())
-        .filter(|&at| points[at].pace.keeps_up() && given_up(&points[at]) == 0.0)
+        .filter(|&at| points[at].pace.keeps_up() && points[at].risk.share <= sweep.allowed_share)
         .min_by(|&a, &b| cost(a).total_cmp(&cost(b)))
 }
 
 fn trade_off(sweep: &Sweep) -> Option<String> {
     sweep.cap_key.filter(|&key| axes(sweep) == [key])?;
     sweep.points.iter().find(|point| point.pace.keeps_up())?;
+    let allowed = risk::one_in(sweep.allowed_share);
     Some(match cheapest_safe(sweep) {
         Some(variant) => format!(
-            "The cheapest point that keeps up and gave up no good message is {}, which wastes {} \
-             of worker time.",
+            "The cheapest point that keeps up and gives up at most {allowed} good messages is {}, \
+             which wastes {} of worker time.",
             sweep.space.name(variant),
             Figure::of(WASTED_WORKER_SECONDS).show(&sweep.points[variant])
         ),
-        None => "Every point that keeps up gives up some good messages.".into(),
+        None => format!("Every point that keeps up gives up more than {allowed} good messages."),
     })
 }
 
 fn pace(sweep: &Sweep) -> String {
     let Sweep { space, points, .. } = sweep;
+    let unsure: Vec<_> = (0..points.len()).filter(|&at| ends_too_soon(&points[at])).collect();
+    let is_behind = |point: &Digest| !point.pace.keeps_up() && !ends_too_soon(point);
+    if !unsure.is_empty() {
+        let rest = match points.iter().filter(|point| is_behind(point)).count() {
+            _ if unsure.len() == points.len() => String::new(),
+            0 => " It keeps up at the other points.".into(),
+            behind => format!(" It does not keep up at {behind} of the other points."),
+        };
+        return format!(
+            "At {} of {} points the run is too short to tell how the queue fares: {}.{rest}",
+            unsure.len(),
+            points.len(),
+            too_short::cause(TooShort::Recovery)
+        );
+    }
     let behind: Vec<_> = (0..points.len()).filter(|&at| !points[at].pace.keeps_up()).collect();
     if behind.is_empty() {
         return "The queue keeps up at every point.".into();

@@ -11,23 +11,23 @@ use crate::scenario::KEYS;
 use crate::study::tune::Tuning;
 
 pub(super) fn section(tuning: &Tuning) -> Option<Section> {
-    let (replaced, toml) = toml(tuning)?;
+    let (replaced, toml) = toml(tuning).filter(|_| !tuning.changes().is_empty())?;
     let heading = format!("Paste this into the scenario, in place of its {}", listed(&replaced));
     Some(Section::new(heading, Block::Code(toml)))
 }
 
 /// The names of what is replaced, and the text that replaces it.
 pub(super) fn toml(tuning: &Tuning) -> Option<(Vec<String>, String)> {
-    let space = &tuning.space;
-    tuning.recommended().filter(|_| !tuning.choice.is_untested)?;
+    let given = &tuning.cases.draft;
+    tuning.is_advice().then_some(())?;
     let tuned = &tuning.choice.draft;
     // A broker's setting may be named without its table.
     let varied = tuning.choice.settings.iter().filter_map(|(key, _)| {
         let top = KEYS.find(key.split(['.', '[']).next()?).map(|key| key.path);
         top.filter(|top| tuned.get(top).is_some()).or(Some("broker"))
     });
-    let changed = (KEYS.children("").map(|key| key.path))
-        .filter(|name| tuned.get(name) != space.draft.get(name));
+    let changed =
+        (KEYS.children("").map(|key| key.path)).filter(|name| tuned.get(name) != given.get(name));
     let mut names: Vec<&str> = varied.chain(changed).collect();
     names.sort_unstable();
     names.dedup();

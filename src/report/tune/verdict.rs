@@ -1,49 +1,43 @@
 //! What a search found, and how far to trust it.
 
-use super::change;
-use super::labels::short_name;
+use super::labels::{cap, deciding_case, short_key, short_name};
+use super::table::{self, survived};
 use crate::measure::metrics::*;
-use crate::report::figures::{listed, show_goal, show_standing};
-use crate::report::hazards::Finding;
+use crate::report::figures::{listed, show_finite_seconds, show_goal, show_standing};
+use crate::report::hazards::{Finding, show_remedy};
+use crate::report::risk;
 use crate::report::variants::Figure;
 use crate::study::Error;
-use crate::study::goals::{Judgement, Standing};
-use crate::study::tune::{Flaw, Tuning};
-use crate::units::{show_count, show_duration, show_number, show_share};
+use crate::study::check::fixes::Remedy;
+use crate::study::goals::{Goal, Judgement, Standing};
+use crate::study::tune::{Candidate, Flaw, Step, Tuning, Unsimulated};
+use crate::units::{seconds, show_count, show_duration, show_seconds, show_share};
 
-/// With fewer, even a policy that fails in one outage of ten can come through clean.
-const ENOUGH_OUTAGES: u64 = 30;
+/// A saving below this share is no reason to change a policy.
+const NEGLIGIBLE: f64 = 0.01;
+/// Retries that last under this many times as long as an outage only just ride it out.
+const THIN_MARGIN: f64 = 1.1;
 
 pub(super) fn sentences(tuning: &Tuning, findings: &[Finding]) -> Vec<String> {
-    let choice = &tuning.choice;
-    let mut sentences = match choice.candidate.flaw {
-        None if choice.is_untested => untested(tuning),
+    let mut sentences = match tuning.chosen().flaw {
+        None if !tuning.is_advice() => untested(tuning),
         None => recommendation(tuning),
         Some(flaw) => nothing_fits(tuning, flaw),
     };
-    sentences.extend(findings.iter().map(|it| format!("It has the hazard {}", it.line())));
-    sentences.extend(match (tuning.assumed, tuning.goals.len()) {
-        (0, _) => None,
-        (assumed, all) if assumed == all => Some(
-            "The scenario has no [goals], so the goal is that no good message is dead-lettered or \
-             lost."
-                .into(),
+    sentences.extend(deciding_case(tuning).map(|case| match tuning.recommended() {
+        Some(_) => format!(
+            "It holds in all {} cases. The one that decides it is {case}.",
+            tuning.cases.count()
         ),
-        _ => {
-            Some("No goal limits losses, so it is assumed that no good message may be lost.".into())
-        }
-    });
-    sentences.extend(choice.edges.iter().filter(|_| !choice.is_untested).map(|edge| {
-        let (end, beyond) =
-            if edge.is_highest { ("highest", "higher") } else { ("lowest", "lower") };
-        format!(
-            "This is on the edge of the range: its {} is the {end} tried, and a {beyond} one may \
-             do better. Widen the range with --vary.",
-            edge.key
-        )
+        None => format!("That is in the worst of {} cases: {case}.", tuning.cases.count()),
     }));
-    if tuning.recommended().is_some() && !choice.is_untested {
-        sentences.extend([side_effects(tuning), zero_seen(tuning), outages(tuning)].concat());
+    sentences.extend(findings.iter().map(|it| format!("It has the hazard {}", it.line())));
+    if tuning.is_advice() {
+        sentences.extend(
+            [own_may_stay(tuning), dead_letters(tuning), slower(tuning)].into_iter().flatten(),
+        );
+        sentences.extend(edges(tuning));
+        sentences.extend(unjudged(tuning).into_iter().chain(outages(tuning)));
     }
     sentences.extend(tuning.refused.as_ref().map(|(count, error)| {
         let cause = match error {
@@ -55,61 +49,262 @@ pub(super) fn sentences(tuning: &Tuning, findings: &[Finding]) -> Vec<String> {
     sentences
 }
 
+const HOW_TO_TEST: &str =
+    "Add an [[outage]] as long as the one that you must ride out, or a failures.transient_rate.";
+
 fn untested(tuning: &Tuning) -> Vec<String> {
     vec![
-        "Nothing here makes a good message fail, so the scenario cannot say what cap is needed. Add \
-         an [[outage]] as long as the one that you must ride out, or a failures.transient_rate."
-            .into(),
         format!(
-            "With no good message to save, retries only cost, so the cheapest candidate is {}. \
-             That is not advice.",
-            short_name(&tuning.choice)
+            "Nothing here makes a good message fail, so the scenario cannot say what cap is needed. {HOW_TO_TEST}"
         ),
+        match tuning.searched.is_empty() {
+            true => format!("Until then, your cap can stay. {}", lifetime(tuning)),
+            false => format!(
+                "With no good message to save, retries only cost, so the cheapest candidate is {}. That is not advice.",
+                short_name(&tuning.choice.settings)
+            ),
+        },
     ]
 }
 
 fn recommendation(tuning: &Tuning) -> Vec<String> {
-    let (choice, cost) = (&tuning.choice, Figure::of(tuning.minimize));
-    let before = (tuning.before.as_ref())
-        .map_or(String::new(), |before| format!(", against {} before", cost.show(&before.digest)));
-    let confirmed = choice.confirmation.as_ref().map_or(String::new(), |fresh| {
-        format!(" It held on {} fresh replications.", fresh.replications)
-    });
-    let mut sentences = vec![
-        format!("Recommended: {}.", short_name(choice)),
-        format!(
-            "Of the candidates that meet the goals, it has the least {}: {}{before}.{confirmed}",
-            cost.label,
-            cost.show(&choice.candidate.digest)
+    let (choice, chosen) = (&tuning.choice, tuning.chosen());
+    let unchanged = if tuning.changes().is_empty() { ", as it is now" } else { "" };
+    let mut sentences = vec![format!("Recommended: {}{unchanged}.", short_name(&choice.settings))];
+    sentences.extend(choice.steps.iter().map(|step| why(tuning, step)));
+    let is_shown =
+        chosen.judgements.iter().all(|it| it.is_some_and(|it| it.standing == Standing::Met));
+    let aim = match tuning.goals[..] {
+        _ if !is_shown => "shows no sign of missing a goal".into(),
+        [goal] if goal.metric == GOOD_GIVEN_UP_SHARE => {
+            format!("gives up at most {} good messages", risk::one_in(goal.limit))
+        }
+        _ => "meets the goals".into(),
+    };
+    let aim = if chosen.full.is_some() { format!("{aim} and keeps up") } else { aim };
+    let with = if choice.steps.is_empty() { "With your waits" } else { "With that" };
+    let own_cap = cap(tuning, choice.candidate);
+    sentences.push(match (tuning.searched.is_empty(), choice.is_untested) {
+        (true, true) => format!(
+            "Nothing else makes a good message fail, so the scenario cannot say whether a cap of {own_cap} is enough. {HOW_TO_TEST}"
         ),
-    ];
-    if choice.ties > 0 {
-        sentences.push(format!(
-            "On that it cannot be told from {}; of them it is the fastest, with the fewest attempts.",
-            show_count(choice.ties as f64, "other")
-        ));
+        (true, false) if choice.has_spare => format!(
+            "{with}, a cap of {own_cap} has one attempt more than any good message was seen to need, and keeps up."
+        ),
+        (true, false) => format!("{with}, {own_cap} is the lowest cap that {aim}."),
+        (false, _) if chosen.sample.is_none() => format!("Of the candidates, it has the lowest cap that {aim}."),
+        (false, _) => format!("Of the candidates, it has the least {} that {aim}.", Figure::of(tuning.minimize).label),
+    });
+    if !choice.is_untested || own(tuning).is_some_and(|own| own.risk.share > 0.0) {
+        sentences.push(given_up(tuning));
+        sentences.extend(risk::limits(&chosen.risk).into_iter().filter(|_| !is_shown));
     }
-    sentences.extend(change::saving(tuning));
-    sentences.extend(change::cost_past_the_end(tuning));
-    sentences.extend(change::outage_survived(tuning));
-    let dlq = choice.scenario.notes.broker.as_ref().and_then(|broker| broker.terms.implied_dlq);
-    sentences.extend(dlq.map(|setting| {
+    sentences.push(lifetime(tuning));
+    sentences.extend(on_the_line(tuning));
+    sentences.extend(choice.implied_dlq.map(|setting| {
         format!("Set up the {setting} too: without it, the messages given up are lost.")
     }));
     sentences
 }
 
+/// Why something besides the cap has to change.
+fn why(tuning: &Tuning, step: &Step) -> String {
+    let remedy = show_remedy(step.remedy);
+    let keys = listed(&step.settings.iter().map(|(key, _)| short_key(key)).collect::<Vec<_>>());
+    match step.hazard {
+        Some(code) => format!("To end the hazard {code}, {remedy} ({keys})."),
+        None if tuning.choice.beats_own_waits && step.remedy == Remedy::LongerWaits => {
+            format!(
+                "A cap would do with your own waits, but this {keys} is as safe, and costs less in every way."
+            )
+        }
+        None if step.remedy == Remedy::LongerWaits => {
+            format!("No cap fits with your own waits, and this {keys} is the nearest that does.")
+        }
+        None => format!("Your policy does not fit as it is, so {remedy} ({keys})."),
+    }
+}
+
+/// The user's own policy, unless it is the choice.
+fn own(tuning: &Tuning) -> Option<&Candidate> {
+    tuning.own.filter(|&own| own != tuning.choice.candidate).map(|own| &tuning.candidates[own])
+}
+
+fn given_up(tuning: &Tuning) -> String {
+    let before = own(tuning)
+        .map(|own| format!(" With your own policy: {}.", table::risk(own, risk::headline)));
+    format!(
+        "Good messages given up: {}.{}",
+        table::risk(tuning.chosen(), risk::with_causes),
+        before.unwrap_or_default()
+    )
+}
+
+/// Says so if the choice is only just enough, and what one more attempt would do.
+fn on_the_line(tuning: &Tuning) -> Option<String> {
+    let mut above = tuning.by_cap.iter().skip_while(|&&id| id != tuning.choice.candidate).skip(1);
+    let (next, chosen) = (*above.next()?, tuning.chosen());
+    let safer = Some(&tuning.candidates[next]).filter(|it| it.flaw.is_none())?;
+    let limit = tuning.goals.iter().find(|goal| goal.metric == GOOD_GIVEN_UP_SHARE)?.limit;
+    let failures = &tuning.choice.check.scenario().failures;
+    let waits =
+        failures.outages.iter().map(|it| it.lasts).chain(failures.not_ready.map(|it| it.until_age));
+    let needed = waits.max().map(seconds).filter(|&it| {
+        chosen.outage_survived.is_some_and(|own| (it..THIN_MARGIN * it).contains(&own))
+    });
+    let (margin, gain) = match needed {
+        _ if chosen.risk.share > limit / 2.0 && safer.risk.share < chosen.risk.share => (
+            "The risk is near the limit".into(),
+            format!("gives up {}", table::risk(safer, |it| risk::one_in(it.share))),
+        ),
+        Some(needed) => (
+            format!("That leaves little margin over the {} needed", show_seconds(needed)),
+            format!("survives {}", survived(safer)),
+        ),
+        None => return None,
+    };
+    let costs = safer.mean(WASTED_WORKER_SECONDS).zip(chosen.mean(WASTED_WORKER_SECONDS));
+    let price = costs.filter(|(more, own)| more > own && *own > 0.0);
+    let price =
+        price.map(|(more, own)| format!(", for {} more waste", show_share(more / own - 1.0)));
+    Some(format!("{margin}. A cap of {} {gain}{}.", cap(tuning, next), price.unwrap_or_default()))
+}
+
+/// How long the retries last, for a good message and for poison.
+fn lifetime(tuning: &Tuning) -> String {
+    let check = &tuning.choice.check;
+    let about =
+        if check.outage_survived.is_some_and(|it| it.least < it.most) { "about " } else { "" };
+    let after = survived(tuning.chosen());
+    let before = own(tuning).map(survived).filter(|before| *before != after && before != "any");
+    format!(
+        "Longest outage that a good message survives: {about}{after}{}. Poison is given up after {about}{}.",
+        before.map_or(String::new(), |before| format!(", against {before} before")),
+        show_finite_seconds(check.poison_end.typical)
+    )
+}
+
+fn own_may_stay(tuning: &Tuning) -> Option<String> {
+    let own = own(tuning)
+        .filter(|own| own.flaw.is_none() && own.hazards.len() <= tuning.chosen().hazards.len())?;
+    let costs = own.mean(tuning.minimize).zip(tuning.chosen().mean(tuning.minimize));
+    let label = Figure::of(tuning.minimize).label;
+    let saving =
+        match costs.map(|(old, new)| if old == new { 0.0 } else { (old - new) / old.abs() }) {
+            None => String::new(),
+            Some(..0.0) => format!(": it has less {label}"),
+            Some(..NEGLIGIBLE) => ": the saving is negligible".into(),
+            Some(share) => format!(": the change saves {} of the {label}", show_share(share)),
+        };
+    Some(format!("Your own policy meets the goals too, and can stay{saving}."))
+}
+
+/// Says so if good messages are dead-lettered, and only a goal on another figure allowed it.
+fn dead_letters(tuning: &Tuning) -> Option<String> {
+    let is_allowed = tuning
+        .goals
+        .iter()
+        .any(|goal| [GOOD_GIVEN_UP_SHARE, DEAD_LETTERED_GOOD].contains(&goal.metric));
+    (!is_allowed && tuning.chosen().mean(DEAD_LETTERED_GOOD) > Some(0.0)).then(|| {
+        "No goal limits the good messages among the dead letters. To do so, add \
+         good_given_up_share = { at_most = \"1ppm\" } to [goals]."
+            .into()
+    })
+}
+
+/// Says so if the choice is much slower, and no goal guards that.
+fn slower(tuning: &Tuning) -> Option<String> {
+    let latency = Figure::of(LATENCY_P99_SECONDS);
+    let (before, after) = (own(tuning)?.sample.as_ref()?, tuning.chosen().sample.as_ref()?);
+    let is_guarded = tuning.goals.iter().any(|goal| goal.metric.is_latency());
+    let is_by_saving = own(tuning)?.risk.share > 0.001;
+    (latency.mean(after)? > 2.0 * latency.mean(before)? && !is_guarded).then(|| {
+        format!(
+            "It takes p99 latency from {} to {}{}. If that matters, add a goal on latency_p99_seconds.",
+            latency.show_mean(before),
+            latency.show_mean(after),
+            if is_by_saving { ", as messages that were given up now complete late" } else { "" }
+        )
+    })
+}
+
+fn edges(tuning: &Tuning) -> impl Iterator<Item = String> {
+    tuning.choice.edges.iter().map(|edge| {
+        let (end, beyond) = if edge.is_highest { ("highest", "higher") } else { ("lowest", "lower") };
+        format!(
+            "This is on the edge of the range: its {} is the {end} tried, and a {beyond} one may do better. Widen the range with --vary.",
+            short_key(&edge.key)
+        )
+    })
+}
+
+/// What could not be judged for want of a simulation, or was not shown by one.
+fn unjudged(tuning: &Tuning) -> Option<String> {
+    let chosen = tuning.chosen();
+    let is_open = |&(goal, judgement): &(&Goal, &Option<Judgement>)| {
+        let standing = judgement.map(|it| it.standing);
+        goal.metric != GOOD_GIVEN_UP_SHARE && standing != Some(Standing::Met)
+    };
+    let open = tuning.goals.iter().zip(&chosen.judgements).filter(is_open);
+    let mut open: Vec<_> = open
+        .map(|(goal, _)| format!("whether it meets the goal on {}", goal.metric.name))
+        .collect();
+    if chosen.full.is_some() {
+        return (!open.is_empty())
+            .then(|| format!("The simulation is too small to show {}.", listed(&open)));
+    }
+    if tuning.choice.check.keeps_up().is_none() {
+        open.insert(0, "whether the queue keeps up".into());
+    }
+    let remedy = match tuning.unsimulated {
+        Some(Unsimulated::TooLarge) => "Shorten `duration`",
+        _ => "Add workers, traffic and a service time",
+    };
+    (!open.is_empty()).then(|| {
+        format!(
+            "This is from closed forms alone. {remedy} to learn what it costs, and {}.",
+            listed(&open)
+        )
+    })
+}
+
+fn outages(tuning: &Tuning) -> Option<String> {
+    let scenario = tuning.choice.check.scenario();
+    let scripted =
+        scenario.failures.outages.iter().filter(|outage| outage.at < scenario.arrivals_end());
+    match (&scenario.failures.random_outages, scripted.map(|outage| outage.lasts).max()) {
+        _ if tuning.choice.is_untested => None,
+        (Some(_), _) => None,
+ (None, None) if scenario.failures.dependency.is_some() || scenario.failures.not_ready.is_some() => None,
+        (None, Some(longest)) => Some(format!(
+            "The answer is for an outage of {}; the chart outage_length shows what a longer one would cost.",
+            show_duration(longest)
+        )),
+        (None, None) => Some(
+            "The scenario has no outage. If you must ride one out, add an [[outage]] that long and ask again.".into(),
+        ),
+    }
+}
+
 fn nothing_fits(tuning: &Tuning, flaw: Flaw) -> Vec<String> {
-    let nearest = &tuning.choice.candidate;
-    let missed = nearest.judgements.iter().filter(|judgement| judgement.standing != Standing::Met);
+    let nearest = tuning.chosen();
+    let among = match tuning.searched.is_empty() {
+        true => "no cap does, with or without the fixes that apply".into(),
+        false => format!(
+            "among {}",
+            show_count(
+                tuning.candidates.iter().filter(|it| !it.settings.is_empty()).count() as f64,
+                "candidate"
+            )
+        ),
+    };
+    let joint = if tuning.searched.is_empty() { ":" } else { "" };
     let mut sentences = vec![format!(
-        "Nothing fits among {}. The nearest miss is {}.",
-        show_count(tuning.candidates.len() as f64, "candidate"),
-        short_name(&tuning.choice)
+        "Nothing fits{joint} {among}. The nearest miss is {}.",
+        short_name(&tuning.choice.settings)
     )];
     sentences.extend(match flaw {
-        Flaw::MissesGoal => None,
-        Flaw::Unconfirmed => Some("It met the goals at first, but not on fresh seeds.".into()),
+        Flaw::MissesGoal | Flaw::Unconfirmed => None,
         Flaw::NoData => Some(format!("It has no value for {}.", tuning.minimize.name)),
         Flaw::NeverSettles => {
             Some("It leaves messages unresolved long after arrivals have stopped.".into())
@@ -120,127 +315,13 @@ fn nothing_fits(tuning: &Tuning, flaw: Flaw) -> Vec<String> {
         ),
         Flaw::FallsBehind => Some("Its queue does not keep up.".into()),
         Flaw::Evicted => Some("A worker would sleep past the poll interval.".into()),
+        Flaw::Refused => Some("Its system does not take these settings.".into()),
     });
-    sentences.extend(missed.map(|judgement| {
-        format!("Goal {}: {}.", show_goal(judgement.goal), show_standing(judgement))
-    }));
-    let piles_up = tuning.candidates.iter().filter(|candidate| {
-        matches!(candidate.flaw, Some(Flaw::NeverSettles | Flaw::FallsBehind))
-            && candidate.judgements.iter().all(|judgement| judgement.standing == Standing::Met)
-    });
-    sentences.extend(Some(piles_up.count()).filter(|&count| count > 0).map(|count| {
-        format!(
-            "{} met the goals only with a backlog that was still growing or never cleared; the \
-             check command shows whether their load is over 100%, and what would relieve it.",
-            show_count(count as f64, "candidate")
-        )
-    }));
+    let missed = nearest.judgements.iter().flatten().filter(|it| nearest.fails(it));
     sentences
-}
-
-/// What the choice makes worse that no goal guards.
-fn side_effects(tuning: &Tuning) -> Vec<String> {
-    let after = &tuning.choice.candidate.digest;
-    let is_guarded = |prefix| tuning.goals.iter().any(|goal| goal.metric.name.starts_with(prefix));
-    let mut sentences = Vec::new();
-    let given_up = Figure::of(DEAD_LETTERED_GOOD);
-    if given_up.mean(after) > Some(0.0) && !is_guarded(DEAD_LETTERED.name) {
-        sentences.push(format!(
-            "It dead-letters {} good messages, which no goal forbids. To forbid it, add \
-             dead_lettered_good = {{ at_most = 0 }} to [goals].",
-            given_up.show(after)
-        ));
-    }
-    let latency = Figure::of(LATENCY_P99_SECONDS);
-    if let Some(before) = tuning.before.as_ref().map(|before| &before.digest)
-        && let Some((old, new)) = latency.mean(before).zip(latency.mean(after))
-        && new > 2.0 * old
-        && !is_guarded("latency")
-    {
-        sentences.push(format!(
-            "It takes p99 latency from {} to {}. If that matters, add a goal on latency_p99_seconds.",
-            latency.show_mean(before),
-            latency.show_mean(after)
-        ));
+        .extend(missed.map(|it| format!("Goal {}: {}.", show_goal(it.goal), show_standing(it))));
+    if !tuning.searched.is_empty() {
+        sentences.push("Without --vary and --minimize, tune also tries other caps, other waits and the fixes of hazards.".into());
     }
     sentences
-}
-
-/// The rule of three: with none seen in n independent trials, the chance is below 3/n at 95%.
-fn zero_seen(tuning: &Tuning) -> Vec<String> {
-    let Some(fresh) = &tuning.choice.confirmation else { return Vec::new() };
-    let is_zero = |judgement: &&Judgement| {
-        let is_possible =
-            tuning.choice.good_can_fail || !judgement.goal.metric.name.ends_with("_good");
-        is_possible
-            && judgement.goal.at_most
-            && judgement.estimate.is_some_and(|estimate| estimate.high() == 0.0)
-    };
-    let zeros = fresh.judgements.iter().filter(is_zero);
-    let names: Vec<_> = zeros.map(|judgement| judgement.goal.metric.name).collect();
-    if names.is_empty() {
-        return Vec::new();
-    }
-    let scenario = &tuning.choice.scenario;
-    let (failures, queue) = (&scenario.failures, &scenario.queue);
-    let is_independent = failures.outages.is_empty()
-        && failures.dependency.is_none()
-        && queue.leases.is_empty()
-        && queue.retention.is_none()
-        && (queue.batch, queue.prefetch) == (1, 1)
-        && scenario.retry.max_age.is_none()
-        && scenario.dlq.lane == crate::scenario::DlqLane::Skip;
-    let (trials, noun, together) = match failures.random_outages {
-        Some(_) => (fresh.random_outages, "outage", true),
-        None if is_independent => (fresh.good_messages, "good message", false),
-        None => (fresh.replications.into(), "replication", true),
-    };
-    let seen = format!(
-        "Zero seen is not zero: {} stayed at 0 through {}",
-        listed(&names),
-        show_count(trials as f64, noun)
-    );
-    let why = if together { " Failures come together, so messages are not the unit." } else { "" };
-    vec![match trials {
-        ..=3 => format!("{seen}, which is too few to support any bound."),
-        4..300 => format!(
-            "{seen}, which supports a chance below {} per {noun} (95% confidence).{why}",
-            show_share(3.0 / trials as f64)
-        ),
-        _ => format!(
-            "{seen}, which supports a rate below about 1 in {} (95% confidence).{why}",
-            show_count(two_digits(trials / 3) as f64, noun)
-        ),
-    }]
-}
-
-/// Rounds down to two significant digits, which loosens a bound of one in so many.
-fn two_digits(count: u64) -> u64 {
-    count - count % 10_u64.pow(count.ilog10().saturating_sub(1))
-}
-
-fn outages(tuning: &Tuning) -> Vec<String> {
-    let (scenario, fresh) = (&tuning.choice.scenario, &tuning.choice.confirmation);
-    let seen = fresh.as_ref().map_or(0, |fresh| fresh.random_outages);
-    let scripted = scenario.failures.outages.iter();
-    let longest = (scripted.filter(|outage| outage.at < scenario.arrivals_end()))
-        .map(|outage| outage.lasts)
-        .max();
-    Vec::from_iter(match (&scenario.failures.random_outages, longest) {
-        (Some(_), _) if seen >= ENOUGH_OUTAGES => None,
-        (Some(_), _) => Some(format!(
-            "Too few outages were seen to judge: {}, where {ENOUGH_OUTAGES} or more are needed. \
-             Lengthen `duration`, or raise `replications`.",
-            show_number(seen as f64)
-        )),
-        (None, Some(longest)) => Some(format!(
-            "The answer covers an outage of {}, and says nothing of a longer one.",
-            show_duration(longest)
-        )),
-        (None, None) => Some(
-            "The scenario has no outage, so the answer says nothing of surviving one. Add an \
-             [[outage]] as long as the one that you must ride out."
-                .into(),
-        ),
-    })
 }

@@ -105,6 +105,11 @@ impl Check {
         self.omissions.iter().filter(lasts).map(|it| it.key).collect()
     }
 
+    /// The keys of all the mechanisms that it has beyond a plain queue with retries.
+    pub(crate) fn mechanisms(&self) -> impl Iterator<Item = &'static str> {
+        self.omissions.iter().map(|omission| omission.key)
+    }
+
     /// Whether something that happens once, such as a burst, can leave a backlog behind.
     pub(crate) fn has_passing_event(&self) -> bool {
         self.omissions.iter().any(|omission| omission.effect == Effect::Passes)

@@ -1,28 +1,40 @@
-//! The settings to recommend: a variant's own, less those with no effect, plus a DLQ that they imply.
+//! The settings to recommend: a candidate's own, less those with no effect.
 
+use super::candidate::Settings;
+use super::knobs::Caps;
 use crate::scenario::{Draft, Scenario, ScenarioError};
-use crate::study::vary::Space;
 
-/// Keys with their values.
-pub(super) type Settings = Vec<(String, String)>;
-
-/// The settings, and the scenario that has them. It behaves as the variant does.
-pub(super) fn of(space: &Space, variant: usize) -> Result<(Settings, Draft), ScenarioError> {
-    let scenario = space.scenario(variant)?;
-    let mut settings: Settings =
-        space.settings(variant).map(|(key, value)| (key.into(), value.into())).collect();
-    for (key, _) in space.settings(variant).filter(|(key, _)| is_unused(&scenario, key)) {
+/// With the scenario in one of its cases, the settings behave as the candidate does.
+pub(super) fn of(given: &Draft, tried: &Settings) -> Result<Settings, ScenarioError> {
+    let scenario = given.with(tried)?.outline()?.scenario;
+    let mut settings = tried.clone();
+    for (key, _) in tried.iter().filter(|(key, _)| is_unused(&scenario, key)) {
         let fewer: Settings = settings.iter().filter(|(other, _)| other != key).cloned().collect();
         // The scenario's own value comes back in its place, and must have no effect either.
-        let draft = space.draft.with(&fewer)?;
-        if draft.check().is_ok_and(|own| draft.get(key).is_none() || is_unused(&own, key)) {
+        let draft = given.with(&fewer)?;
+        if draft
+            .outline()
+            .is_ok_and(|own| draft.get(key).is_none() || is_unused(&own.scenario, key))
+        {
             settings = fewer;
         }
     }
-    let dlq = scenario.notes.broker.and_then(|broker| broker.terms.implied_dlq);
-    settings.extend(dlq.map(|setting| (format!("broker.{setting}"), "true".into())));
-    let draft = space.draft.with(&settings)?;
-    Ok((settings, draft))
+    Ok(settings)
+}
+
+/// Those of some settings that the scenario does not have already.
+pub(super) fn changes(given: &Draft, settings: &Settings) -> Settings {
+    let cap = |draft: &Draft| Some(draft.outline().ok()?.scenario.retry.max_attempts);
+    let caps = Caps::of(given);
+    let is_given = |setting @ (key, _): &(String, String)| {
+        let Ok(with) = given.with(std::slice::from_ref(setting)) else { return false };
+        match caps.as_ref().is_some_and(|caps| caps.is_named(key)) {
+            // The system's default counts too.
+            true => cap(&with) == cap(given),
+            false => with.get(key).is_some() && with.get(key) == given.get(key),
+        }
+    };
+    settings.iter().filter(|setting| !is_given(setting)).cloned().collect()
 }
 
 fn is_unused(scenario: &Scenario, key: &str) -> bool {

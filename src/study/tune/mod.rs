@@ -1,263 +1,318 @@
-//! `tune`: the policy that meets the goals at the least cost.
+//! `tune`: the lowest cap that is safe, or the best of some given choices.
+//!
+//! Closed forms screen every candidate (`trials`). A few get a sample of replications to rank them,
+//! and the answer a full simulation on other seeds (`simulation`), of a scenario that is cut down
+//! if it is long or its outages are rare (`pieces`).
 
 mod advice;
-mod broker;
-mod range;
-mod search;
-mod trial;
+mod blend;
+mod candidate;
+mod edges;
+mod grid;
+mod knobs;
+mod ladder;
+mod pieces;
+mod simulation;
+mod smallest_change;
+mod table;
+mod thin;
+mod trials;
+mod tuning;
 
-use std::collections::BTreeMap;
-use std::ops::Range;
+pub use candidate::{Candidate, Flaw, Settings};
+pub use edges::Edge;
+pub use knobs::default_space;
+use ladder::Ladder;
+pub use pieces::Condensed;
+use simulation::Depth;
+pub use simulation::Unsimulated;
+pub(crate) use smallest_change::Step;
+pub use table::Role;
+use trials::{Id, Trials};
+pub use tuning::{Choice, Tuning};
 
-pub use range::{Edge, default_space};
-use search::{Search, Winner};
-pub use trial::Flaw;
-use trial::{Trial, followed_through};
-
-use super::check::{Check, check};
+use super::check::risk::ONE_IN_A_MILLION;
 use super::control::Control;
 use super::error::Error;
-use super::estimate::Estimate;
-use super::goals::{self, Goal, Judgement};
-use super::replicate::replicate;
-use super::variants::Digest;
-use super::vary::Space;
-use crate::engine::random_outages;
+use super::goals::{self, Goal};
+use super::vary::{Space, Vary};
 use crate::measure::metrics::*;
-use crate::scenario::{Draft, Scenario, ScenarioError};
+use crate::scenario::{Draft, Exhausted, ScenarioError};
 
-/// The result of a search.
-#[derive(Clone, Debug)]
-pub struct Tuning {
-    /// What was searched.
-    pub space: Space,
-    /// What was to be least.
-    pub minimize: &'static Metric,
-    /// The scenario's goals, and then those that were assumed.
-    pub goals: Vec<Goal>,
-    /// How many of the goals were assumed.
-    pub assumed: usize,
-    /// Every variant that could be simulated.
-    pub candidates: Vec<Candidate>,
-    /// How many could not, and the first one's error.
-    pub refused: Option<(usize, Error)>,
-    /// The scenario as it was given, if it is complete without the varied keys.
-    pub before: Option<Before>,
-    /// The recommendation, or else the nearest miss.
-    pub choice: Choice,
-}
+/// The tables that say what happens to a queue, which nobody chooses.
+const CIRCUMSTANCES: [&str; 10] = [
+    "traffic",
+    "failures",
+    "outage",
+    "deploy",
+    "burst",
+    "dependency",
+    "job",
+    "message",
+    "restart",
+    "error",
+];
+/// The keys in those tables that are part of a policy all the same.
+const CHOICES_AMONG_THEM: [&str; 2] = ["max_attempts", "backoff"];
+/// The keys that say how a policy is judged.
+const OF_THE_STUDY: [&str; 6] = ["goals", "accept", "seed", "replications", "duration", "warmup"];
+/// The chart of risk has at most this many caps.
+const MOST_CAPS_CHARTED: u32 = 16;
+/// The table has at most this many of a search's best trade-offs.
+const MOST_OF_FRONT: usize = 6;
 
-/// The user's own policy, held against the choice.
+/// What `tune` is asked.
 #[derive(Clone, Debug)]
-pub struct Before {
-    /// Its figures, as `run` measures them.
-    pub digest: Digest,
-    /// What `check` finds in it.
-    pub check: Check,
-    /// As [`Candidate::cost`].
-    pub cost: Option<Estimate>,
-    /// What would rule it out as a candidate.
-    pub flaw: Option<Flaw>,
-    /// How much less of the metric to minimize the choice has, from paired replications.
-    pub saving: Option<Estimate>,
-}
-
-/// A variant, and how it did.
-#[derive(Clone, Debug)]
-pub struct Candidate {
-    /// Its number in the space.
-    pub variant: usize,
-    /// Its figures, as `run` measures them.
-    pub digest: Digest,
-    /// The metric to minimize, with what unfinished messages go on to add if it was in the running.
-    pub cost: Option<Estimate>,
-    /// How it stands against each goal.
-    pub judgements: Vec<Judgement>,
-    /// What rules it out. One with no flaw may only have been too costly to look at further.
-    pub flaw: Option<Flaw>,
-}
-
-/// The candidate that a search ends with.
-#[derive(Clone, Debug)]
-pub struct Choice {
-    /// It is recommended only if it has no flaw.
-    pub candidate: Candidate,
-    /// Its scenario.
-    pub scenario: Scenario,
-    /// Its keys and values, less those with no effect, and with the system's DLQ if they imply one.
-    pub settings: Vec<(String, String)>,
-    /// The scenario with those settings.
+pub struct Question {
+    /// The scenario.
     pub draft: Draft,
-    /// What `check` finds in it.
-    pub check: Check,
-    /// Whether anything makes a good message fail.
-    pub good_can_fail: bool,
-    /// Whether the search chose a cap although nothing in the scenario calls for a retry.
-    pub is_untested: bool,
-    /// How many others could not be told from it on the metric to minimize.
-    pub ties: usize,
-    /// The keys at the end of their range.
-    pub edges: Vec<Edge>,
-    /// `None` for a miss, and where nothing is random.
-    pub confirmation: Option<Confirmation>,
+    /// Choices to search, and circumstances that the answer must hold in for every value.
+    pub varies: Vec<Vary>,
+    /// What to make least. With none, and no choice varied, it asks for the lowest safe cap.
+    pub minimize: Option<&'static Metric>,
 }
 
-/// Replications that had no part in choosing the winner.
-#[derive(Clone, Debug)]
-pub struct Confirmation {
-    /// How many.
-    pub replications: u32,
-    /// The good messages in them all.
-    pub good_messages: u64,
-    /// The random outages that began in their measured time.
-    pub random_outages: u64,
-    /// How they stand against each goal.
-    pub judgements: Vec<Judgement>,
+/// What a search found, before it is set beside other candidates.
+struct Found {
+    id: Id,
+    /// The same policy at other caps, if the cap was searched.
+    ladder: Option<Ladder>,
+    steps: Vec<Step>,
+    is_untested: bool,
+    has_spare: bool,
+    beats_own_waits: bool,
+    edges: Vec<Edge>,
+    alternatives: Vec<(Id, Role)>,
 }
 
-impl Tuning {
-    /// The variant to use, if any fits.
-    pub fn recommended(&self) -> Option<usize> {
-        let candidate = &self.choice.candidate;
-        candidate.flaw.is_none().then_some(candidate.variant)
-    }
-}
-
-/// Searches the space for the variant that meets the goals with the least of `minimize`.
-pub fn tune(space: Space, minimize: &'static Metric, control: &Control) -> Result<Tuning, Error> {
-    if let Some(vary) = space.varies.iter().find(|vary| !is_a_choice(&vary.key)) {
+/// Answers the question.
+pub fn tune(question: Question, control: &Control) -> Result<Tuning, Error> {
+    let Question { draft, varies, minimize } = question;
+    if let Some(vary) = varies.iter().find(|vary| OF_THE_STUDY.contains(&table_of(&vary.key))) {
         let cause = format!("`{}` changes how a policy is judged, not the policy", vary.key);
         return Err(ScenarioError::new(cause).help("fix it with --set, or use `sweep`").into());
     }
-    let first = (0..space.count()).find_map(|variant| space.scenario(variant).ok());
-    let first = first.map_or_else(|| space.scenario(0), Ok)?;
+    let all = Space::new(draft, varies)?;
+    let (circumstances, mut searched): (Vec<_>, Vec<_>) =
+        all.varies.iter().cloned().partition(|vary| is_circumstance(&vary.key));
+    let cases = Space::new(all.draft.clone(), circumstances)?;
+    let first =
+        (0..all.count()).find_map(|variant| knobs::scenario_of(&all.draft_of(variant).ok()?));
+    let first = first.map_or_else(|| all.draft_of(0)?.outline().map(|it| it.scenario), Ok)?;
+    if searched.is_empty() && minimize.is_some() {
+        searched = default_space(&cases.draft_of(0)?);
+    }
     let mut goals = goals::of(&first)?;
-    let assumed = assumed_goals(&goals, minimize);
-    goals.extend(&assumed);
+    let assumed = assumed_goal(&goals, minimize, first.retry.exhausted);
+    goals.extend(assumed);
 
-    let trials = BTreeMap::new();
-    let mut search =
-        Search { space: &space, goals: &goals, minimize, control, trials, refused: None };
-    search.open()?;
-    let Winner { variant, ties, fresh } = match search.winner()? {
-        Some(winner) => winner,
-        None => match search.nearest_miss()? {
-            Some(variant) => Winner { variant, ties: 0, fresh: None },
-            None => return Err(search.refused.expect("a variant has a trial or was refused").1),
-        },
+    let mut trials =
+        Trials::new(&cases, &goals, minimize.unwrap_or(WASTED_WORKER_SECONDS), control);
+    let found = match searched.is_empty() {
+        true => lowest_cap(&mut trials)?,
+        false => as_told(&mut trials, &Space::new(all.draft.clone(), searched.clone())?)?,
     };
-    let scenario = search.scenario(variant)?;
-    let mut chosen = candidate(&search, variant);
-    if search.trials[&variant].needs > 1 && fresh.is_none() {
-        chosen.flaw.get_or_insert(Flaw::MissesGoal);
-    }
-    let candidates: Vec<_> =
-        search.trials.keys().map(|&variant| candidate(&search, variant)).collect();
-    let (settings, draft) = advice::of(&space, variant)?;
-    let mut edges = range::edges(&space, variant, &scenario);
-    edges.retain(|edge| settings.iter().any(|(key, _)| *key == edge.key));
-    let good_can_fail = search.trials[&variant].check.good_can_fail();
-    let choice = Choice {
-        is_untested: chosen.flaw.is_none() && !good_can_fail && cap_is_free(&search, variant),
-        candidate: chosen,
-        settings,
-        check: check(&draft.outline()?),
-        draft,
-        good_can_fail,
-        ties,
-        edges,
-        confirmation: fresh.map(|(seeds, trial)| confirmation(&scenario, seeds, &trial, &goals)),
-        scenario,
-    };
-    let before = before(&search, &search.trials[&variant])?;
-    let (refused, assumed) = (search.refused, assumed.len());
-    Ok(Tuning { space, minimize, goals, assumed, candidates, refused, before, choice })
-}
-
-/// Whether the cap was searched, and no goal held it up.
-fn cap_is_free(search: &Search, variant: usize) -> bool {
-    let cap = |trial: &Trial| trial.cap.unwrap_or(u32::MAX);
-    let (chosen, trials) = (cap(&search.trials[&variant]), || search.trials.values());
-    trials().any(|trial| cap(trial) != chosen)
-        && trials().all(|trial| cap(trial) >= chosen || search.flaw(trial).is_none())
-}
-
-fn is_a_choice(key: &str) -> bool {
-    let table = key.split('.').next().unwrap_or(key);
-    !["goals", "seed", "replications", "duration", "warmup"].contains(&table)
-}
-
-/// Without goals, no good message may be given up. With them, none may be lost unless they say so,
-/// since dropping messages is otherwise the cheapest way to meet any goal.
-fn assumed_goals(given: &[Goal], minimize: &Metric) -> Vec<Goal> {
-    let mut named = given.iter().map(|goal| goal.metric).chain([minimize]);
-    let metrics: &[&Metric] = match given {
-        [] => &[DEAD_LETTERED_GOOD, LOST_GOOD],
-        _ if named.any(|metric| [LOST, LOST_GOOD].contains(&metric)) => &[],
-        _ => &[LOST_GOOD],
-    };
-    metrics.iter().map(|metric| Goal::at_most(metric, 0.0)).collect()
-}
-
-fn candidate(search: &Search, variant: usize) -> Candidate {
-    let trial = &search.trials[&variant];
-    Candidate {
-        variant,
-        digest: Digest::of(&trial.as_written),
-        cost: trial.estimate(search.minimize),
-        judgements: search.goals.iter().map(|&goal| trial.judge(goal)).collect(),
-        flaw: search.flaw(trial),
-    }
-}
-
-fn before(search: &Search, chosen: &Trial) -> Result<Option<Before>, Error> {
-    let Ok(scenario) = search.space.draft.check() else { return Ok(None) };
-    let scenario = search.prepared(scenario);
-    let mut trial = Trial::new(&scenario);
-    let seeds = 0..trial.needs;
-    let simulate = |scenario: &Scenario| {
-        let simulated = replicate(&[(scenario, seeds.clone())], search.control);
-        // A policy that is too bad to simulate is all the more in need of an answer.
-        search.control.go_on().map(|()| simulated.ok().and_then(|mut all| all.pop()))
-    };
-    let Some(summary) = simulate(&scenario)? else { return Ok(None) };
-    trial.add(&summary.outcomes);
-    let matters = search.flaw(&trial).is_none() && summary.mean(UNFINISHED) > Some(0.0);
-    if let Some(longer) = followed_through(&trial.check).filter(|_| matters) {
-        match simulate(&longer)? {
-            Some(summary) => trial.follow(&longer, summary),
-            None => trial.never_settles = true,
+    let found = match found {
+        Some(found)
+            if trials.candidates[found.id].flaw != Some(Flaw::Refused)
+                || trials.refused.is_none() =>
+        {
+            found
         }
+        _ => {
+            // A fault of the scenario itself is told without the settings that the search added.
+            if searched.is_empty() && cases.count() == 1 && all.draft.outline().is_ok() {
+                all.draft.check()?;
+            }
+            let unreadable = || ScenarioError::new("no cap is allowed in this scenario").into();
+            return Err(trials.refused.map_or_else(unreadable, |(_, error)| error));
+        }
+    };
+    if let (Some(metric), Some(_)) = (minimize, trials.unsimulated) {
+        all.draft_of(0)?.with(&trials.candidates[found.id].settings)?.check()?;
+        let cause = format!(
+            "the scenario is too large to simulate, so `{}` cannot be minimized",
+            metric.name
+        );
+        return Err(ScenarioError::new(cause).help("shorten `duration`").into());
     }
-    Ok(Some(Before {
-        digest: Digest::of(&summary),
-        check: check(&search.space.draft.outline()?),
-        cost: trial.estimate(search.minimize),
-        flaw: search.flaw(&trial),
-        saving: chosen.saving(&trial, search.minimize),
+    // The default search goes past what a system allows by itself, which is no news to the user.
+    let refused = trials.refused.clone().filter(|_| !searched.is_empty());
+    let is_searched = !searched.is_empty();
+    let Beside { own, table, front, by_cap, case } = beside(&mut trials, &found, is_searched)?;
+    let choice = choice(&trials, found, case)?;
+    let caps = knobs::Caps::of(&trials.draft(&choice.settings, case)?);
+    let extra_runs = caps.as_ref().map_or(0, knobs::Caps::extra_runs);
+    // A system's setting may have been typed in any of its spellings.
+    let cap_key = caps.map(|caps| {
+        let typed = searched.iter().find(|vary| caps.is_named(&vary.key));
+        typed.map_or(caps.key, |vary| vary.key.clone())
+    });
+    let Trials { candidates, minimize, unsimulated, condensed, .. } = trials;
+    let assumed = usize::from(assumed.is_some());
+    Ok(Tuning {
+        cases,
+        searched,
+        cap_key,
+        extra_runs,
+        minimize,
+        goals,
+        assumed,
+        candidates,
+        refused,
+        choice,
+        own,
+        table,
+        front,
+        by_cap,
+        unsimulated,
+        condensed,
+    })
+}
+
+fn table_of(key: &str) -> &str {
+    key.split(['.', '[']).next().unwrap_or(key)
+}
+
+fn is_circumstance(key: &str) -> bool {
+    CIRCUMSTANCES.contains(&table_of(key))
+        && !key.split('.').any(|part| CHOICES_AMONG_THEM.contains(&part))
+}
+
+/// One good message in a million may be given up, unless a goal says how many. Then none may be
+/// lost unless one says so, since dropping messages is otherwise the cheapest way to meet it.
+fn assumed_goal(given: &[Goal], minimize: Option<&Metric>, exhausted: Exhausted) -> Option<Goal> {
+    let mut named = given.iter().map(|goal| goal.metric).chain(minimize);
+    let says_how_many = |&goal: &Goal| match exhausted {
+        Exhausted::DeadLetter => candidate::is_on_giving_up(goal),
+        Exhausted::Drop => {
+            goal.at_most && [GOOD_GIVEN_UP_SHARE, LOST_GOOD, LOST].contains(&goal.metric)
+        }
+    };
+    if !given.iter().any(says_how_many) {
+        return Some(Goal::at_most(GOOD_GIVEN_UP_SHARE, ONE_IN_A_MILLION));
+    }
+    let covers_losses =
+        named.any(|metric| [LOST, LOST_GOOD, GOOD_GIVEN_UP_SHARE].contains(&metric));
+    (!covers_losses).then(|| Goal::at_most(LOST_GOOD, 0.0))
+}
+
+fn lowest_cap(trials: &mut Trials) -> Result<Option<Found>, Error> {
+    let Some(mut policy) = smallest_change::search(trials)? else { return Ok(None) };
+    let (mut others, mut beats_own_waits) = (Vec::new(), false);
+    let chosen = &trials.candidates[policy.id];
+    if chosen.flaw.is_none() && chosen.sample.is_some() {
+        let alternatives = table::alternatives(trials, &policy)?;
+        others.extend(alternatives.iter().map(|other| other.id));
+        for other in alternatives {
+            if !policy.has_spare
+                && !policy.is_untested
+                && trials.candidates[other.id].beats(&trials.candidates[policy.id])
+                && trials.confirm(other.id)?
+            {
+                (policy, beats_own_waits) = (other, true);
+            }
+        }
+        others.retain(|&id| trials.candidates[id].flaw.is_none());
+    }
+    Ok(Some(Found {
+        id: policy.id,
+        alternatives: table::best(trials, policy.id, &others),
+        ladder: Some(policy.ladder),
+        steps: policy.steps,
+        is_untested: policy.is_untested,
+        has_spare: policy.has_spare,
+        beats_own_waits,
+        edges: Vec::new(),
     }))
 }
 
-fn confirmation(
-    scenario: &Scenario,
-    seeds: Range<u32>,
-    trial: &Trial,
-    goals: &[Goal],
-) -> Confirmation {
-    let outcomes = &trial.as_written.outcomes;
-    let outages = seeds.zip(outcomes).map(|(replication, outcome)| {
-        let end = scenario.warmup + outcome.elapsed;
-        (random_outages(scenario, replication).take_while(|&(at, _)| at < end))
-            .filter(|&(at, _)| at >= scenario.warmup)
-            .count() as u64
-    });
-    let good = |outcome: &crate::measure::Outcome| {
-        outcome.all.arrived.saturating_sub(outcome.all.poison_arrived)
+fn as_told(trials: &mut Trials, space: &Space) -> Result<Option<Found>, Error> {
+    let Some((variant, id)) = grid::search(trials, space)? else { return Ok(None) };
+    let chosen = &trials.candidates[id];
+    let cap = |candidate: &Candidate| candidate.cap.unwrap_or(u32::MAX);
+    let caps_differ = trials.candidates.iter().any(|other| cap(other) != cap(chosen));
+    let is_held_up =
+        trials.candidates.iter().any(|other| cap(other) < cap(chosen) && other.flaw.is_some());
+    let check = trials.check(&chosen.settings, chosen.case)?;
+    Ok(Some(Found {
+        id,
+        ladder: None,
+        steps: Vec::new(),
+        is_untested: chosen.flaw.is_none() && !chosen.good_can_fail && caps_differ && !is_held_up,
+        has_spare: false,
+        beats_own_waits: false,
+        edges: edges::of(space, variant, check.scenario()),
+        alternatives: Vec::new(),
+    }))
+}
+
+/// What is shown beside the answer.
+struct Beside {
+    own: Option<Id>,
+    table: Vec<(Id, Role)>,
+    front: Vec<Id>,
+    by_cap: Vec<Id>,
+    case: usize,
+}
+
+fn beside(trials: &mut Trials, found: &Found, is_searched: bool) -> Result<Beside, Error> {
+    let answer = found.id;
+    let by_cap = match &found.ladder {
+        Some(ladder) => table::caps_charted(trials, ladder, answer, MOST_CAPS_CHARTED)?,
+        None => table::same_but_for_cap(trials, answer),
     };
-    Confirmation {
-        replications: trial.has(),
-        good_messages: outcomes.iter().map(good).sum(),
-        random_outages: outages.sum(),
-        judgements: goals.iter().map(|&goal| trial.judge(goal)).collect(),
+    let around = table::around(&by_cap, answer);
+    let cap = trials.candidates[answer].cap;
+    let is_own = |id: &Id| {
+        let changes = advice::changes(&trials.cases.draft, &trials.candidates[*id].settings);
+        changes.is_empty()
+    };
+    let own = match [answer].iter().chain(&by_cap).copied().find(is_own) {
+        None if trials.check(&Vec::new(), 0).is_ok() => trials.screen(Vec::new())?,
+        own => own,
+    };
+    trials.simulate(&around.iter().copied().chain(own).collect::<Vec<_>>(), Depth::Sample)?;
+    trials.simulate(&own.into_iter().collect::<Vec<_>>(), Depth::Full)?;
+    trials.simulate(&[answer], Depth::Full)?;
+
+    let front = table::front(trials, answer);
+    let mut table: Vec<_> = around.iter().map(|&id| (id, Role::Cap)).collect();
+    table.splice(0..0, own.filter(|own| !around.contains(own)).map(|own| (own, Role::Own)));
+    table.extend(&found.alternatives);
+    if is_searched {
+        let mut others = front.clone();
+        others.retain(|id| {
+            !by_cap.contains(id) && Some(*id) != own && trials.candidates[*id].flaw.is_none()
+        });
+        let stride = others.len().div_ceil(MOST_OF_FRONT).max(1);
+        table.extend(others.into_iter().step_by(stride).map(|id| (id, Role::Front)));
     }
+    let below = around.iter().map(|&id| &trials.candidates[id]).rfind(|it| it.cap < cap);
+    let case = below.filter(|it| it.flaw.is_some()).unwrap_or(&trials.candidates[answer]).case;
+    Ok(Beside { own, table, front, by_cap, case })
+}
+
+fn choice(trials: &Trials, found: Found, case: usize) -> Result<Choice, Error> {
+    let Found { id, steps, is_untested, has_spare, beats_own_waits, mut edges, .. } = found;
+    let (chosen, given) = (&trials.candidates[id], &trials.cases.draft);
+    let mut settings = advice::of(&trials.cases.draft_of(case)?, &chosen.settings)?;
+    let broker = trials.draft(&settings, case)?.outline()?.scenario.notes.broker;
+    let implied_dlq = broker.and_then(|broker| broker.terms.implied_dlq);
+    settings.extend(implied_dlq.map(|setting| (format!("broker.{setting}"), "true".into())));
+    edges.retain(|edge| settings.iter().any(|(key, _)| *key == edge.key));
+    Ok(Choice {
+        candidate: id,
+        changes: advice::changes(given, &settings),
+        draft: given.with(&settings)?,
+        case,
+        check: trials.check(&settings, case)?,
+        settings,
+        steps,
+        is_untested,
+        has_spare,
+        beats_own_waits,
+        implied_dlq,
+        edges,
+    })
 }

@@ -57,7 +57,7 @@ fn tune_answers_with_the_systems_own_settings() {
     let table = "[broker]\npreset = \"sqs\"\nmaxReceiveCount = 8\nVisibilityTimeout = 30\n";
     assert_eq!(cap_alone["toml"], table);
     // Two receives waste the least, if the second comes after the outage.
-    let both = tuned("--set traffic.rate=1/s");
+    let both = tuned("--set traffic.rate=1/s --minimize wasted_worker_seconds");
     let expected = json!({ "broker.maxReceiveCount": 2, "broker.VisibilityTimeout": 600 });
     assert_eq!(both["recommended"], expected);
 }

@@ -1,0 +1,208 @@
+//! The default search: the user's policy at the lowest cap that is enough, and where that does not
+//! fit or has a hazard, the fewest fixes with which it does.
+
+use super::candidate::{Settings, merged};
+use super::knobs;
+use super::ladder::Ladder;
+use super::trials::{Id, Trials, serious};
+use crate::measure::metrics::GOOD_GIVEN_UP_SHARE;
+use crate::scenario::{Scenario, Wait};
+use crate::study::Error;
+use crate::study::check::fixes::{self, Fix, Remedy};
+use crate::study::goals::Standing;
+
+/// The fixes of at most this many policies are tried.
+const MOST_EXPANDED: usize = 24;
+/// At most this many policies are simulated in search of one that fits.
+const MOST_SIMULATED: usize = 12;
+/// The cap of a scenario that gives none, and that nothing calls for.
+const USUAL_CAP: u32 = 5;
+
+/// A change besides the cap.
+#[derive(Clone, Debug)]
+pub(crate) struct Step {
+    pub remedy: Remedy,
+    pub settings: Settings,
+    /// The code of the hazard that it is a fix for, if it is for one.
+    pub hazard: Option<&'static str>,
+}
+
+impl Step {
+    /// One that no hazard calls for.
+    fn free(remedy: Remedy, settings: Settings) -> Self {
+        Self { remedy, settings, hazard: None }
+    }
+}
+
+/// The step that frees sleeping workers, unless a system decides where the wait happens.
+pub(super) fn broker_waits(scenario: &Scenario) -> Option<Step> {
+    let settings = vec![("retry.wait".into(), "\"broker\"".into())];
+    (scenario.retry.wait == Wait::Worker && scenario.notes.broker.is_none())
+        .then(|| Step::free(Remedy::BrokerWaits, settings))
+}
+
+/// The user's policy with some fixes, at its best cap so far.
+#[derive(Clone)]
+pub(super) struct Policy {
+    pub steps: Vec<Step>,
+    pub ladder: Ladder,
+    pub id: Id,
+    /// Whether nothing calls for a retry, so that the cap was left as it is.
+    pub is_untested: bool,
+    /// Whether the cap has one attempt more than any message was seen to need.
+    pub has_spare: bool,
+    /// Whether it held in its full simulation.
+    is_confirmed: bool,
+    /// Whether its fixes were tried.
+    is_expanded: bool,
+}
+
+/// The policy to recommend, or else the nearest miss; `None` if the scenario reads with no cap.
+pub(super) fn search(trials: &mut Trials) -> Result<Option<Policy>, Error> {
+    let mut policies = Vec::from_iter(Policy::new(trials, Vec::new())?);
+    let (mut expanded, mut simulated) = (0, 0);
+    loop {
+        let trouble = |at: usize| {
+            let candidate = &trials.candidates[policies[at].id];
+            (candidate.hazards.len(), candidate.flaw.is_some(), policies[at].steps.len())
+        };
+        let all = 0..policies.len();
+        let best = all.clone().filter(|&at| !trouble(at).1).min_by_key(|&at| trouble(at));
+        let open = all.filter(|&at| !policies[at].is_expanded).min_by_key(|&at| trouble(at));
+        let is_clean = best.is_some_and(|best| trouble(best).0 == 0);
+        match (best, open.filter(|_| !is_clean && expanded < MOST_EXPANDED)) {
+            (_, Some(open)) => {
+                (policies[open].is_expanded, expanded) = (true, expanded + 1);
+                for step in policies[open].fixes(trials)? {
+                    let steps = [&policies[open].steps[..], &[step]].concat();
+                    let policy = Policy::new(trials, steps)?;
+                    let is_new =
+                        |new: &Policy| policies.iter().all(|old| !old.is_same(new, trials));
+                    policies.extend(policy.filter(is_new));
+                }
+            }
+            (Some(best), None) if policies[best].is_confirmed => {
+                return Ok(Some(policies.swap_remove(best)));
+            }
+            (Some(best), None) if simulated < MOST_SIMULATED => {
+                simulated += 1;
+                policies[best].confirm(trials)?;
+            }
+            _ => break,
+        }
+    }
+    let hazards = |policy: &&Policy| trials.candidates[policy.id].hazards.len();
+    if let Some(fits) = policies.iter().filter(|policy| policy.is_confirmed).min_by_key(hazards) {
+        return Ok(Some(fits.clone()));
+    }
+    // One that was never simulated cannot be recommended, and is no miss either.
+    let distance = |policy: &Policy| trials.candidates[policy.id].distance();
+    let missed = policies.into_iter().filter(|policy| trials.candidates[policy.id].flaw.is_some());
+    Ok(missed.reduce(
+        |nearest, other| if distance(&other) < distance(&nearest) { other } else { nearest },
+    ))
+}
+
+impl Policy {
+    /// `None` if the scenario does not read with these changes.
+    pub fn new(trials: &mut Trials, steps: Vec<Step>) -> Result<Option<Self>, Error> {
+        let base = steps.iter().fold(Vec::new(), |base, step| merged(&base, &step.settings));
+        let Some(ladder) = Ladder::new(trials, base) else { return Ok(None) };
+        let Some(mut id) = ladder.screen(trials)? else { return Ok(None) };
+        let lowest = &trials.candidates[id];
+        let is_untested = !lowest.good_can_fail
+            && !lowest.wants_more_attempts()
+            && lowest.cap <= ladder.caps.allowed.first().copied();
+        if is_untested {
+            let given = match trials.check(&ladder.base, 0) {
+                Ok(own) => {
+                    let cap = own.scenario().retry.max_attempts.filter(|_| steps.is_empty());
+                    let named = cap.map_or(Ok(None), |cap| ladder.with(trials, cap))?;
+                    named.map_or_else(|| trials.screen(ladder.base.clone()), |id| Ok(Some(id)))?
+                }
+                Err(_) => ladder.with(trials, USUAL_CAP)?,
+            };
+            id = given.unwrap_or(id);
+        }
+        Ok(Some(Self {
+            steps,
+            ladder,
+            id,
+            is_untested,
+            has_spare: false,
+            is_confirmed: false,
+            is_expanded: false,
+        }))
+    }
+
+    fn is_same(&self, other: &Self, trials: &Trials) -> bool {
+        let [mine, theirs] = [self, other].map(|policy| &trials.candidates[policy.id].settings);
+        let has_same =
+            |a: &Settings, b: &Settings| a.len() == b.len() && a.iter().all(|it| b.contains(it));
+        has_same(mine, theirs) || has_same(&self.ladder.base, &other.ladder.base)
+    }
+
+    /// Simulates it, with as many more attempts as that shows a need for.
+    fn confirm(&mut self, trials: &mut Trials) -> Result<(), Error> {
+        let screened = self.id;
+        if !self.is_untested {
+            self.id = self.ladder.confirm(trials, screened)?;
+        }
+        self.is_confirmed = trials.confirm(self.id)?;
+        // At a higher cap it may have other hazards.
+        self.is_expanded &= self.id == screened;
+        // Where only simulation found the cap, it saw no loss, which is not to say one in a million.
+        let candidate = &trials.candidates[self.id];
+        let is_unproven = (candidate.judgements.iter().flatten())
+            .any(|it| it.goal.metric == GOOD_GIVEN_UP_SHARE && it.standing != Standing::Met);
+        if self.id != screened
+            && self.is_confirmed
+            && is_unproven
+            && let Some(above) = self.ladder.above(trials, self.id)?
+            && trials.confirm(above)?
+        {
+            (self.id, self.has_spare) = (above, true);
+        }
+        Ok(())
+    }
+
+    /// The changes that may help, the smallest first: its hazards' fixes, and then other waits.
+    fn fixes(&self, trials: &Trials) -> Result<Vec<Step>, Error> {
+        let candidate = &trials.candidates[self.id];
+        let check = trials.check(&candidate.settings, candidate.case)?;
+        let mut steps = Vec::new();
+        for hazard in serious(&check) {
+            for fix in fixes::of(&check, hazard) {
+                let Fix::Change(mut change) = fix else { continue };
+                // The ladder finds the cap, and a wait that suits the present one suits no other.
+                let sets_cap = change.settings.iter().any(|(key, _)| *key == self.ladder.caps.key);
+                if !self.is_untested && (sets_cap || change.remedy == Remedy::LongerWaits) {
+                    continue;
+                }
+                let settings = std::mem::take(&mut change.settings);
+                steps.push(Step { remedy: change.remedy, settings, hazard: Some(hazard.code()) });
+            }
+        }
+        steps.extend(broker_waits(check.scenario()));
+        if self.is_untested {
+            let half = candidate.cap.and_then(|cap| self.ladder.caps.setting(cap / 2));
+            steps.extend(half.map(|setting| Step::free(Remedy::GiveUpSooner, vec![setting])));
+        } else if !self.has_other_waits() {
+            steps.extend(self.other_waits(trials)?);
+        }
+        Ok(steps)
+    }
+
+    fn has_other_waits(&self) -> bool {
+        self.steps.iter().any(|step| step.hazard.is_none() && step.remedy == Remedy::LongerWaits)
+    }
+
+    /// A step to each of the other waits that are worth a look.
+    pub fn other_waits(&self, trials: &Trials) -> Result<Vec<Step>, Error> {
+        let candidate = &trials.candidates[self.id];
+        let check = trials.check(&candidate.settings, candidate.case)?;
+        let draft = trials.draft(&self.ladder.base, candidate.case)?;
+        let options = knobs::other_waits(&draft, check.failing.typical.longest_gap);
+        Ok(options.into_iter().map(|settings| Step::free(Remedy::LongerWaits, settings)).collect())
+    }
+}

@@ -173,6 +173,18 @@ fn ten_variants_get_a_short_verdict_that_names_the_lowest_safe_cap() {
 }
 
 #[test]
+fn a_loss_too_rare_to_see_still_decides_and_the_best_owns_up_to_its_own() {
+    // With 2% of runs failing, caps of 2, 3 and 4 give up 4e-4, 8e-6 and 1.6e-7 of good messages.
+    let chance = ["failures.transient_rate=2%", "duration=1min"];
+    assert_says(
+        &compared(&[&chance], &["retry.max_attempts=3,4,5"]).1,
+        "The best is max_attempts=4",
+    );
+    let (_, all_low) = compared(&[&chance], &["retry.max_attempts=2,3"]);
+    assert_says(&all_low, "Even max_attempts=3 gives up good messages: 1 in 1");
+}
+
+#[test]
 fn short_waits_are_priced_by_the_outage_that_they_survive() {
     let backoffs = "retry.backoff={kind='exponential',base='1s',max='1min'},{kind='exponential',base='10ms',max='1min'}";
     let (_, report) = compared(&[&["queue.ordering=strict"]], &[backoffs]);

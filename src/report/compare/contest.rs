@@ -2,6 +2,7 @@
 
 use crate::measure::metrics::*;
 use crate::study::compare::Comparison;
+use crate::study::goals::ONE_IN_A_MILLION;
 use crate::study::{Digest, Estimate};
 
 /// A figure must be this share higher to be worse, however sure the difference is.
@@ -13,8 +14,14 @@ struct Criterion {
     metric: &'static Metric,
 }
 
+const GIVEN_UP: &str = "good messages given up";
+/// Where the first of a pair is named, the second would add nothing.
+const IMPLIED: [[&str; 2]; 2] =
+    [[GIVEN_UP, "good messages dead-lettered"], ["latency", "p99 latency"]];
+
 /// From the gravest harm down: each decides only among the variants that tie on those before it.
 const CRITERIA: &[Criterion] = &[
+    Criterion { name: GIVEN_UP, metric: GOOD_GIVEN_UP_SHARE },
     Criterion { name: "good messages lost", metric: LOST_GOOD },
     Criterion { name: "good messages dead-lettered", metric: DEAD_LETTERED_GOOD },
     Criterion { name: "messages lost", metric: LOST },
@@ -72,11 +79,13 @@ pub(super) fn winner(comparison: &Comparison, entrants: &[usize]) -> Option<Winn
             None => {}
         }
     }
-    if strengths.contains(&"latency") {
-        strengths.retain(|&name| name != "p99 latency");
-    }
-    if prices.iter().any(|&(name, _)| name == "latency") {
-        prices.retain(|&(name, _)| name != "p99 latency");
+    for [named, implied] in IMPLIED {
+        if strengths.contains(&named) {
+            strengths.retain(|&name| name != implied);
+        }
+        if prices.iter().any(|&(name, _)| name == named) {
+            prices.retain(|&(name, _)| name != implied);
+        }
     }
     // The scenario may hold no outage, and short waits would then seem to cost nothing.
     let survived = |at: usize| comparison.variants[at].outage_survived.unwrap_or(0.0);
@@ -114,6 +123,9 @@ fn is_worse(comparison: &Comparison, metric: &Metric, mine: usize, theirs: usize
     };
     let digests: [&Digest; 2] = [mine, theirs].map(|at| &comparison.variants[at].digest);
     let [a, b] = digests.map(|digest| digest.estimate(metric).unwrap_or(Estimate::exact(0.0)));
+    if metric == GOOD_GIVEN_UP_SHARE {
+        return own > ONE_IN_A_MILLION && a.low() > b.mean * (1.0 + MATERIAL);
+    }
     let is_sure = match comparison.difference(mine, theirs, metric) {
         Some(gap) => gap.low() > 0.0,
         None => a.low() > b.high(),

@@ -3,9 +3,13 @@
 use super::contest::{Winner, winner};
 use crate::measure::metrics::*;
 use crate::report::figures::listed;
+use crate::report::run::open_hazards;
 use crate::report::variants::{Figure, losses, some_of};
+use crate::report::verdict::{Rank, Verdict};
+use crate::report::{hazards, risk};
 use crate::scenario::Ordering;
-use crate::study::compare::{Comparison, Contrast};
+use crate::study::compare::{Comparison, Contrast, Variant};
+use crate::study::goals::ONE_IN_A_MILLION;
 use crate::study::{Digest, Estimate, TooShort};
 use crate::units::show_seconds;
 
@@ -46,7 +50,23 @@ fn choice(comparison: &Comparison) -> Vec<String> {
         sentences
             .extend(best.map(|best| tell(comparison, &best, " of those that keep order", false)));
     }
+    sentences.extend(remaining_harm(comparison, best.variant));
     sentences
+}
+
+/// What is still wrong with the best variant, since the best of them need not be good.
+fn remaining_harm(comparison: &Comparison, best: usize) -> Vec<String> {
+    let Variant { name, digest, .. } = &comparison.variants[best];
+    let mut verdict = Verdict::default();
+    if digest.risk.share > ONE_IN_A_MILLION {
+        let risk = risk::with_causes(&digest.risk);
+        verdict.say(Rank::GivenUp, format!("Even {name} gives up good messages: {risk}."));
+    }
+    if let Some(run) = comparison.runs.get(best) {
+        open_hazards(run)
+            .for_each(|hazard| hazards::finding(&run.check, hazard).tell(&mut verdict));
+    }
+    verdict.lines()
 }
 
 fn tell(comparison: &Comparison, winner: &Winner, among: &str, gives_up_order: bool) -> String {

@@ -8,6 +8,8 @@ mod theory;
 mod timeline;
 mod verdict;
 
+pub(super) use verdict::open_hazards;
+
 use super::figures::{NO_DATA, show_estimate, show_goal, show_standing};
 use super::{Block, Report, Section, describe, names};
 use crate::measure::metrics::*;

@@ -66,7 +66,7 @@ fn goals(run: &Run, verdict: &mut Verdict) {
 }
 
 /// The hazards that the scenario has not accepted, and that the run has not disproved.
-fn open_hazards(run: &Run) -> impl Iterator<Item = &Hazard> {
+pub(in crate::report) fn open_hazards(run: &Run) -> impl Iterator<Item = &Hazard> {
     // Where closed forms are sure of an overload, they have already overruled these paces.
     let was_handled = run.summary.outcomes.iter().all(|outcome| outcome.pace <= Pace::KeepsUp);
     let is_moot = move |hazard: &Hazard| was_handled && matches!(hazard, Hazard::Overload { .. });

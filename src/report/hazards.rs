@@ -91,6 +91,13 @@ fn cause(hazard: &Hazard, check: &Check) -> String {
     let fails_to = if check.keeps_up() == Some(false) { "does not" } else { "may not" };
     let resource = |resource| names::resource(resource, scenario.queue.ordering);
     match *hazard {
+        RefusedSetting(ref refusals) => super::overrides::refusals(refusals),
+        AnotherSystemsSetting { ref name, owner } => format!(
+            "`{name}` is a setting of {owner}, whose defaults differ, and whose cap may count runs where this one counts retries. These figures are not that system's."),
+        SettingWithoutEffect(ref settings) => {
+            let each = settings.iter().map(|(name, (switch, _))| format!("`{name}` is given, but `{switch}` is not"));
+            format!("{}, so the policy is not the one that was written.", each.collect::<Vec<_>>().join("; "))
+        }
         NoCapUnderOrdering { ordering, retention } => {
             let blocked = match ordering {
                 Ordering::Keyed => "every later message of its key",
@@ -244,6 +251,9 @@ pub(super) fn show_remedy(remedy: Remedy) -> &'static str {
         Remedy::WiderSpan => "allow a wider span",
         Remedy::QueuePerWait => "give each length of wait a queue of its own",
         Remedy::KeepIds => "replay under the same ids",
+        Remedy::Conform => "meet its rules",
+        Remedy::ChangePreset => "name that system",
+        Remedy::TurnOn => "turn it on",
         Remedy::OneLayer => "retry in one layer only",
     }
 }
@@ -276,5 +286,6 @@ fn show_advice(advice: Advice) -> String {
             "give the call a shorter timeout, or its job type workers of its own"
         }
         Advice::Idempotent => "make the handler idempotent",
+        Advice::MendSettings => "change that setting",
     })
 }

@@ -14,6 +14,7 @@ mod json;
 pub mod live;
 mod logs;
 pub(crate) mod names;
+mod overrides;
 mod playback;
 pub mod presets;
 pub mod risk;

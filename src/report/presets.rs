@@ -38,7 +38,10 @@ pub fn row(preset: &Preset) -> [String; 8] {
 
 /// `21, then dropped`.
 fn fate(scenario: &Scenario) -> String {
-    match (scenario.retry.max_attempts, scenario.retry.exhausted) {
+    // A system that takes every error for permanent gives one run, whatever its cap.
+    let runs =
+        if scenario.failures.recognized == 1.0 { Some(1) } else { scenario.retry.max_attempts };
+    match (runs, scenario.retry.exhausted) {
         (None, _) => "unlimited".into(),
         (Some(runs), Exhausted::Drop) => format!("{runs}, then dropped"),
         (Some(runs), Exhausted::DeadLetter) => runs.to_string(),
@@ -84,7 +87,8 @@ pub fn one(draft: &Draft) -> Result<Report, ScenarioError> {
     verdict.extend(
         (!preset.is_measured()).then(|| "It was never run against the real system.".into()),
     );
-    let ignored = format!("Accepted, with no effect: {}.", preset.ignored.join(", "));
+    let ignored =
+        format!("Accepted, with no effect: {}.", preset.ignored().collect::<Vec<_>>().join(", "));
     let settings = (versions(preset).into_iter())
         .chain(preset.settings.iter().map(setting_line))
         .chain([ignored]);
@@ -92,9 +96,12 @@ pub fn one(draft: &Draft) -> Result<Report, ScenarioError> {
         Section::new("Settings", Block::Lines(settings.collect())),
         Section::new("Expands into", Block::Code(expansion(broker))),
     ];
-    for (heading, label) in
-        [("Measured", "measured"), ("From the docs", "from the docs"), ("Assumed", "assumed")]
-    {
+    for (heading, label) in [
+        ("Measured", "measured"),
+        ("Seen on a mock", "seen on a mock"),
+        ("From the docs", "from the docs"),
+        ("Assumed", "assumed"),
+    ] {
         let rules = preset.behaviours().filter(|rule| rule.basis.label() == label);
         sections.push(Section::new(heading, Block::Lines(rules.map(rule_line).collect())));
     }
@@ -116,7 +123,9 @@ fn setting_line(setting: &Setting) -> String {
 
 fn source(rule: &Behaviour) -> Option<String> {
     match rule.basis {
-        Basis::Measured(recordings) => Some(format!("recorded in {recordings}")),
+        Basis::Measured(recordings) | Basis::Mocked(recordings) => {
+            Some(format!("recorded in {recordings}"))
+        }
         Basis::Docs(source) => Some(source.into()),
         Basis::Assumed(_) => None,
     }

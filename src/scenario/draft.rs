@@ -145,27 +145,9 @@ impl Draft {
 
     fn read(&self, purpose: Purpose) -> Result<Outline, ScenarioError> {
         read::refuse_unknown_keys(&self.root, "")?;
-        let Some((expanded, broker)) = presets::expand(&self.root)? else {
-            return self.read_keys(&self.root, purpose);
-        };
-        let mut outline = (self.read_keys(&expanded, purpose))
-            .map_err(|error| error.with_keys_renamed(|key| broker.name_for(key)))?;
-        let scenario = &mut outline.scenario;
-        // Only what the user wrote can be called unused.
-        let effects = scenario.effects();
-        scenario.notes.unused =
-            [broker.unused(&effects), effects.unused_among(|key| self.root.get(key).is_some())]
-                .concat();
-        let heading = format!("# Expanded from the preset {}\n", broker.describe());
-        scenario.notes.resolved.insert_str(0, &heading);
-        scenario.notes.broker = Some(broker);
-        Ok(outline)
-    }
-
-    /// Reads a tree of ordinary keys.
-    fn read_keys(&self, root: &Node, purpose: Purpose) -> Result<Outline, ScenarioError> {
-        let scenario = read::scenario(root, &self.name, &self.files, purpose)?;
-        Ok(Outline { scenario, has_workers: root.get("queue.workers").is_some() })
+        let read_keys = |keys: &Node| read::scenario(keys, &self.name, &self.files, purpose);
+        let (scenario, has_workers) = presets::read(&self.root, &read_keys)?;
+        Ok(Outline { scenario, has_workers })
     }
 }
 

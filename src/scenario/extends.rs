@@ -104,10 +104,8 @@ fn inherit(mut base: Node, mut heir: Node) -> Read<Node> {
 fn yield_to_settings(root: &mut Node) {
     let broker = root.entries().iter().filter(|(name, _)| name == "broker").cloned().collect();
     let alone = Node { value: Value::Table(broker), ..root.clone() };
-    if let Ok(Some((_, broker))) = presets::expand(&alone) {
-        for set in broker.keys.iter().filter(|set| !set.by.is_empty()) {
-            take(root, set.key);
-        }
+    for key in presets::keys_of_given_settings(&alone) {
+        take(root, key);
     }
 }
 

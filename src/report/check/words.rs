@@ -1,7 +1,7 @@
 //! A check's verdict and figures in words.
 
 use crate::report::figures::{listed, show_bounded, show_finite_seconds as time};
-use crate::report::{hazards, names, risk};
+use crate::report::{hazards, names, overrides, risk};
 use crate::scenario::BatchFailure;
 use crate::scenario::Exhausted;
 use crate::study::check::Check;
@@ -29,7 +29,8 @@ fn runs(span: Span) -> String {
 
 pub(super) fn verdict(check: &Check) -> Vec<String> {
     let hazards = hazards::counted(check.hazards.iter()).unwrap_or("No hazards found".into()) + ".";
-    let mut sentences = vec![hazards, poison(check), outage(check)];
+    let mut sentences = overrides::sentences(check.scenario());
+    sentences.extend([hazards, poison(check), outage(check)]);
     if check.risk.share > 0.0 || !check.risk.left_out.is_empty() {
         sentences.push(format!("Good messages given up: {}", risk::explained(&check.risk)));
     }
@@ -39,6 +40,7 @@ pub(super) fn verdict(check: &Check) -> Vec<String> {
  _ => "That is for a message alone in its batch: its batch-mates' runs add time.".into(),
 }));
     sentences.extend(check.load.as_ref().map(|load| pace(check, load)));
+    sentences.extend(overrides::version(check));
     sentences
 }
 

@@ -18,6 +18,8 @@ pub struct Behaviour {
 pub enum Basis {
     /// Seen in these recordings of the real system.
     Measured(&'static str),
+    /// Seen in these recordings of a mock of the system, which are no evidence of the real one.
+    Mocked(&'static str),
     /// Read in this part of the system's documentation or source.
     Docs(&'static str),
     /// Unconfirmed, or simplified. The function tells whether it shapes a scenario's result.
@@ -25,10 +27,11 @@ pub enum Basis {
 }
 
 impl Basis {
-    /// `measured`, `from the docs` or `assumed`.
+    /// `measured`, `seen on a mock`, `from the docs` or `assumed`.
     pub fn label(self) -> &'static str {
         match self {
             Self::Measured(_) => "measured",
+            Self::Mocked(_) => "seen on a mock",
             Self::Docs(_) => "from the docs",
             Self::Assumed(_) => "assumed",
         }
@@ -39,16 +42,16 @@ pub(super) const fn measured(text: &'static str, recordings: &'static str) -> Be
     Behaviour { text, basis: Basis::Measured(recordings) }
 }
 
+pub(super) const fn mocked(text: &'static str, recordings: &'static str) -> Behaviour {
+    Behaviour { text, basis: Basis::Mocked(recordings) }
+}
+
 pub(super) const fn docs(text: &'static str, source: &'static str) -> Behaviour {
     Behaviour { text, basis: Basis::Docs(source) }
 }
 
 pub(super) const fn assumed(text: &'static str, matters: fn(&Scenario) -> bool) -> Behaviour {
     Behaviour { text, basis: Basis::Assumed(matters) }
-}
-
-pub(super) fn always(_: &Scenario) -> bool {
-    true
 }
 
 pub(super) fn retries(scenario: &Scenario) -> bool {
@@ -105,7 +108,31 @@ pub(super) fn implies_dlq(scenario: &Scenario) -> bool {
     scenario.notes.broker.as_ref().is_some_and(|broker| broker.terms.implied_dlq.is_some())
 }
 
-pub(super) fn waits_past_a_poll(scenario: &Scenario) -> bool {
-    (scenario.notes.broker.as_ref().and_then(|broker| broker.terms.poll_interval))
-        .is_some_and(|(_, interval)| waits_for(scenario, interval))
+/// Whether the preset gave this key a value.
+pub(super) fn sets(scenario: &Scenario, key: &str) -> bool {
+    let mut keys = scenario.notes.broker.iter().flat_map(|broker| &broker.keys);
+    keys.any(|entry| entry.key == key && entry.value.is_some())
+}
+
+/// Whether the scenario is simulated under this version.
+pub(super) fn is_on_version(scenario: &Scenario, version: &str) -> bool {
+    scenario.notes.broker.as_ref().is_some_and(|broker| broker.version == version)
+}
+
+pub(super) fn hangs(scenario: &Scenario) -> bool {
+    scenario.failures.poison_effect == PoisonEffect::Hang
+}
+
+/// Whether `count` runs in turn may take as long as `limit`: half of it on average.
+pub(super) fn may_take(scenario: &Scenario, count: u64, limit: Nanos) -> bool {
+    2.0 * scenario.mean_run().unwrap_or(0.0) * count as f64 >= limit as f64
+}
+
+/// The sum of the waits before attempt number `attempt`, without jitter.
+pub(super) fn waits_before(scenario: &Scenario, attempt: u32) -> Nanos {
+    // Past this many, a wait that still grows has long passed any age limit.
+    const SUMMED: u32 = 1_000;
+    let (backoff, count) = (&scenario.retry.backoff, attempt.saturating_sub(1));
+    let rest = backoff.nominal(SUMMED).saturating_mul(count.saturating_sub(SUMMED).into());
+    (1..=count.min(SUMMED)).map(|wait| backoff.nominal(wait)).fold(rest, Nanos::saturating_add)
 }

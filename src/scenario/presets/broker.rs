@@ -1,33 +1,28 @@
 //! What a scenario remembers of its `[broker]` table, so that answers can use the same words.
 
 use super::behaviour::Basis;
-use super::expansion::Expansion;
 use super::preset::Preset;
 use super::setting::{Role, Setting};
-use super::table::Table;
-use crate::scenario::model::{Broker, Effects, Expanded, Scenario};
+use crate::scenario::model::{Broker, Effects, Scenario};
 use crate::scenario::read::{KEYS, Kind};
 
 const CAP: &str = "retry.max_attempts";
 
 impl Broker {
-    pub(super) fn new(table: &Table, expansion: Expansion, keys: Vec<Expanded>) -> Self {
-        let Expansion { unused, ways, terms, root, .. } = expansion;
-        let unused = [table.unused.clone(), unused].concat();
-        let is_used = |name: &str| unused.iter().all(|(unused, _)| unused != name);
-        let given = (table.given.iter().filter(|given| is_used(given.setting.name)))
-            .map(|given| (given.setting.name, given.reading.show()))
-            .collect();
-        let influences = (table.given.iter().map(|given| given.setting.name))
-            .filter(|name| is_used(name))
-            .map(|name| (name, table.keys_that_follow(name, root)))
-            .collect();
-        let (name, version) = (table.preset.name, table.version);
-        Self { name, version, given, influences, keys, terms, ways, unused }
-    }
-
     pub(crate) fn preset(&self) -> &'static Preset {
         Preset::find(self.name).expect("it was made from a preset")
+    }
+
+    /// The setting that caps attempts here, and how many more runs than its value a message gets.
+    pub(crate) fn cap(&self) -> (&'static Setting, u32) {
+        let preset = self.preset();
+        let entry = self.keys.iter().find(|entry| entry.key == CAP);
+        match entry.and_then(|entry| preset.setting(entry.setting?)) {
+            Some(setting @ &Setting { role: Role::Cap { extra_runs }, .. }) => {
+                (setting, extra_runs)
+            }
+            _ => preset.cap(),
+        }
     }
 
     /// `rabbitmq 4.2: delivery-limit 3, prefetch_count 1`.
@@ -45,7 +40,7 @@ impl Broker {
     pub(crate) fn setting_for(&self, key: &str) -> Option<&'static Setting> {
         let preset = self.preset();
         match self.keys.iter().find(|entry| entry.key == key) {
-            Some(_) if key == CAP => Some(preset.cap().0),
+            Some(_) if key == CAP => Some(self.cap().0),
             Some(entry) if key == "queue.workers" && entry.by.is_empty() => None,
             Some(entry) => preset.setting(entry.setting?),
             None if key == "retry.backoff.base" => {

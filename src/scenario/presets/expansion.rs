@@ -1,58 +1,71 @@
 //! What a preset works with: the values of its settings, and the ordinary keys that it has set.
 
-use super::setting::{Given, Reading, Role, Setting};
-use crate::scenario::model::{Expanded, Terms, Way};
+use super::reading::{Given, Reading};
+use super::setting::{Role, Setting};
+use crate::scenario::model::{Expanded, Override, Refusal, Scenario, Terms, Way};
 use crate::scenario::read::{Node, Read, ScenarioError};
 use crate::text::squashed;
-use crate::units::{Nanos, write_duration};
+use crate::units::{LONGEST, Nanos, write_duration};
 
-pub(super) struct Expansion<'a> {
-    settings: &'static [Setting],
-    version: &'static str,
-    given: &'a [Given],
+/// What is expanded.
+#[derive(Clone, Copy)]
+pub(super) struct Input<'a> {
+    pub settings: &'static [Setting],
+    pub version: &'static str,
+    pub is_version_given: bool,
+    pub given: &'a [Given],
     /// Where the preset is named.
-    named_at: &'a Node,
-    /// Settings that were given and have no effect, each with the reason.
-    pub unused: Vec<(String, &'static str)>,
+    pub named_at: &'a Node,
     /// The scenario as the user wrote it.
     pub root: &'a Node,
+    /// What a first expansion read as. Rules that depend on the traffic, or on the user's own keys,
+    /// act in a second one.
+    pub first: Option<&'a Scenario>,
+}
+
+pub(super) struct Expansion<'a> {
+    input: Input<'a>,
+    /// The scenario as the user wrote it.
+    pub root: &'a Node,
+    /// Settings that were given and have no effect, each with the reason.
+    pub unused: Vec<(String, &'static str)>,
     pub keys: Vec<Expanded>,
     pub ways: Vec<Way>,
     pub terms: Terms,
-    refusal: Option<ScenarioError>,
+    pub overrides: Vec<Override>,
+    pub refusals: Vec<Refusal>,
+    error: Option<ScenarioError>,
 }
 
 /// A length of time as the value of a key.
 pub(super) fn duration(time: Nanos) -> toml::Value {
-    write_duration(time).into()
+    write_duration(time.min(LONGEST)).into()
+}
+
+pub(super) fn durations(times: impl IntoIterator<Item = Nanos>) -> toml::Value {
+    toml::Value::Array(times.into_iter().map(duration).collect())
 }
 
 impl<'a> Expansion<'a> {
     /// Starts by expanding each setting by its role. The preset's own function does the rest.
-    pub fn new(
-        settings: &'static [Setting],
-        version: &'static str,
-        given: &'a [Given],
-        named_at: &'a Node,
-        root: &'a Node,
-    ) -> Self {
-        let (unused, keys, ways, terms, refusal) = Default::default();
-        let mut this =
-            Self { settings, version, given, named_at, unused, root, keys, ways, terms, refusal };
+    pub fn new(input: Input<'a>) -> Self {
+        let (unused, keys, ways, terms, overrides, refusals, error) = Default::default();
+        let root = input.root;
+        let mut this = Self { input, root, unused, keys, ways, terms, overrides, refusals, error };
         this.default("retry.wait", "broker");
-        settings.iter().for_each(|setting| this.play_role(setting));
+        input.settings.iter().for_each(|setting| this.play_role(setting));
         this
     }
 
-    /// The expansion, unless the preset refused the scenario.
+    /// The expansion, unless the preset found an error.
     pub fn finish(mut self) -> Read<Self> {
-        self.refusal.take().map_or(Ok(self), Err)
+        self.error.take().map_or(Ok(self), Err)
     }
 
     /// Where the first of these settings that was given stands, or else where the preset is named.
     pub fn node_of(&self, names: &[&str]) -> &Node {
         let given = names.iter().find_map(|name| self.find_given(name));
-        given.map_or(self.named_at, |given| &given.node)
+        given.map_or(self.input.named_at, |given| &given.node)
     }
 
     fn play_role(&mut self, &Setting { name, role, .. }: &Setting) {
@@ -70,7 +83,7 @@ impl<'a> Expansion<'a> {
     }
 
     pub fn find_given(&self, name: &str) -> Option<&Given> {
-        self.given.iter().find(|given| given.setting.name == name)
+        self.input.given.iter().find(|given| given.setting.name == name)
     }
 
     /// Whether the user gave any of these settings.
@@ -94,13 +107,33 @@ impl<'a> Expansion<'a> {
     }
 
     pub fn version(&self) -> &'static str {
-        self.version
+        self.input.version
+    }
+
+    /// Takes this version unless one is given, as a setting that only it has was.
+    pub fn imply_version(&mut self, version: &'static str) {
+        if !self.input.is_version_given {
+            self.input.version = version;
+        }
+    }
+
+    /// The scenario that the first expansion gave. `None` during that one.
+    pub fn scenario(&self) -> Option<&'a Scenario> {
+        self.input.first
+    }
+
+    pub fn settings(&self) -> &'static [Setting] {
+        self.input.settings
+    }
+
+    pub fn setting(&self, name: &str) -> &'static Setting {
+        let setting = self.input.settings.iter().find(|setting| setting.name == name);
+        setting.expect("a preset reads its own settings")
     }
 
     /// A setting's value, or else its default.
-    fn reading(&self, name: &str) -> Reading {
-        let setting = self.settings.iter().find(|setting| setting.name == name);
-        let setting = setting.expect("a preset reads its own settings");
+    pub fn reading(&self, name: &str) -> Reading {
+        let setting = self.setting(name);
         match self.find_given(name) {
             Some(given) => given.reading.clone(),
             None if setting.default.is_empty() => Reading::Off,
@@ -124,6 +157,10 @@ impl<'a> Expansion<'a> {
         if let Reading::Times(times) = self.reading(name) { times } else { Vec::new() }
     }
 
+    pub fn names(&self, name: &str) -> Vec<String> {
+        if let Reading::Names(names) = self.reading(name) { names } else { Vec::new() }
+    }
+
     pub fn word(&self, name: &str) -> &'static str {
         if let Reading::Word(word) = self.reading(name) { word } else { "" }
     }
@@ -135,8 +172,8 @@ impl<'a> Expansion<'a> {
     fn put(&mut self, key: &'static str, value: Option<toml::Value>, by: &[&'static str]) {
         let setting = by.first().copied();
         let by = by.iter().copied().filter(|name| self.gave(&[name])).collect();
-        self.keys.retain(|earlier| earlier.key != key);
-        self.keys.push(Expanded { key, value, by, setting });
+        self.clear(key);
+        self.keys.push(Expanded { key, value, by, setting, amends: false, errors: Vec::new() });
     }
 
     /// Sets a key that follows from the settings `by`. It is a default unless one of them is given.
@@ -149,6 +186,39 @@ impl<'a> Expansion<'a> {
         self.set(key, value, &[]);
     }
 
+    /// Sets a key that follows from `by`, unless the user gave that key.
+    pub fn offer(&mut self, key: &'static str, value: impl Into<toml::Value>, by: &[&'static str]) {
+        if !self.has(key) {
+            self.set(key, value, by);
+        }
+    }
+
+    /// Sets a key even where the user gave it, as the system would not follow it as written.
+    pub fn amend(&mut self, key: &'static str, value: impl Into<toml::Value>, by: &[&'static str]) {
+        self.set(key, value, by);
+        self.keys.last_mut().expect("it was just set").amends = true;
+    }
+
+    /// Sets a default in each `[[error]]` that has one of these names.
+    pub fn set_for_errors(
+        &mut self,
+        errors: Vec<String>,
+        key: &'static str,
+        value: impl Into<toml::Value>,
+        by: &[&'static str],
+    ) {
+        if !errors.is_empty() {
+            self.set(key, value, by);
+            self.keys.last_mut().expect("it was just set").errors = errors;
+        }
+    }
+
+    /// Takes back a key, and all inside it.
+    pub fn clear(&mut self, key: &str) {
+        let is_inside = |rest: &str| rest.is_empty() || rest.starts_with('.');
+        self.keys.retain(|entry| !entry.key.strip_prefix(key).is_some_and(is_inside));
+    }
+
     /// Sets a key to the value of a setting.
     pub fn copy(&mut self, name: &'static str, key: &'static str) {
         self.put(key, self.reading(name).to_toml(), &[name]);
@@ -158,46 +228,6 @@ impl<'a> Expansion<'a> {
     pub fn cap(&mut self, runs: Option<u64>, by: &[&'static str]) {
         let runs = runs.map_or("unlimited".into(), |runs| toml::Value::from(runs as i64));
         self.set("retry.max_attempts", runs, by);
-    }
-
-    /// Whether the user asked for a cap, in the system's words or in ours.
-    pub fn is_capped(&self) -> bool {
-        let is_on = |setting: &Setting| self.gave(&[setting.name]) && self.is_on(setting.name);
-        match self.has("retry.max_attempts") {
-            true => !self.has_word("retry.max_attempts", "unlimited"),
-            false => self
-                .settings
-                .iter()
-                .filter(|setting| matches!(setting.role, Role::Cap { .. }))
-                .any(is_on),
-        }
-    }
-
-    /// For a system that drops what it gives up unless told otherwise. Giving a cap, or keys about
-    /// the DLQ, tells it otherwise. The setting `switch`, if it is given, decides.
-    pub fn drop_unless_capped(&mut self, switch: Option<&'static str>) {
-        let keeps = match switch.filter(|switch| self.gave(&[switch])) {
-            Some(switch) => self.is_on(switch),
-            None => self.is_capped() || self.has("dlq") || self.has("replay"),
-        };
-        self.terms.implied_dlq =
-            switch.filter(|switch| keeps && !self.gave(&[switch]) && !self.has("retry.exhausted"));
-        self.set("retry.exhausted", if keeps { "dead-letter" } else { "drop" }, switch.as_slice());
-    }
-
-    /// Sets a backoff of this kind, whose first wait is `base`.
-    pub fn backoff(&mut self, kind: &str, base: Nanos, by: &[&'static str]) {
-        self.set("retry.backoff.kind", kind, by);
-        self.set("retry.backoff.base", duration(base), by);
-    }
-
-    /// A failing handler sends nothing, unless the user gave it a backoff of its own to ask for.
-    pub fn wait_for_lease(&mut self) {
-        let backs_off = self.has("retry.backoff") && !self.has_word("retry.backoff", "none");
-        if !backs_off || self.has_word("retry.backoff_after_lease", "true") {
-            self.default("retry.wait", "lease");
-        }
-        self.default("retry.crash.returns", "lease");
     }
 
     /// Says how a fix can give `key` the value `word`. See [`Way`].
@@ -218,9 +248,9 @@ impl<'a> Expansion<'a> {
     }
 
     /// Refuses the scenario, pointing at the first of `names` that was given.
-    pub fn refuse(&mut self, names: &[&str], cause: impl Into<String>, fix: impl Into<String>) {
+    pub fn fail(&mut self, names: &[&str], cause: impl Into<String>, fix: impl Into<String>) {
         let error = ScenarioError::at(&self.node_of(names).origin, cause).help(fix);
-        self.refusal.get_or_insert(error);
+        self.error.get_or_insert(error);
     }
 
     /// Refuses a `most` below its `least`.
@@ -228,7 +258,7 @@ impl<'a> Expansion<'a> {
         if self.time(least).zip(self.time(most)).is_some_and(|(least, most)| most < least) {
             let shown = |name| self.reading(name).show();
             let cause = format!("`{most}` ({}) is below `{least}` ({})", shown(most), shown(least));
-            self.refuse(&[most, least], cause, format!("raise `{most}`, or lower `{least}`"));
+            self.fail(&[most, least], cause, format!("raise `{most}`, or lower `{least}`"));
         }
     }
 }

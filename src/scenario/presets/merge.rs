@@ -1,33 +1,31 @@
 //! A preset's keys joined to the user's own. A default yields; one thing set both ways is an error.
 
 use super::expansion::Expansion;
-use super::table::Table;
-use crate::scenario::model::{Broker, Expanded};
+use crate::scenario::model::Expanded;
 use crate::scenario::read::{Node, Read, ScenarioError, Value};
 
 const BACKOFF: &str = "retry.backoff";
+/// A key of these lists is a default for their entries.
+const LISTS: [&str; 2] = ["replay", "error"];
 
-/// The scenario with ordinary keys in place of its `[broker]` table, if it has one.
-pub(in crate::scenario) fn expand(root: &Node) -> Read<Option<(Node, Broker)>> {
-    let Some(table) = root.get("broker") else { return Ok(None) };
-    let table = Table::read(table)?;
-    let expansion = table.expand(&table.given, root).finish()?;
-    let (mut expanded, mut kept) = (root.clone(), Vec::new());
-    if let Value::Table(entries) = &mut expanded.value {
+/// The scenario with ordinary keys in place of its `[broker]` table, and the keys that it took.
+pub(super) fn merge(expansion: &Expansion) -> Read<(Node, Vec<Expanded>)> {
+    let (mut merged, mut kept) = (expansion.root.clone(), Vec::new());
+    if let Value::Table(entries) = &mut merged.value {
         entries.retain(|(name, _)| name != "broker");
     }
     for entry in &expansion.keys {
-        match (rival(root, entry.key), entry.by.first()) {
+        match (rival(expansion.root, entry.key).filter(|_| !entry.amends), entry.by.first()) {
             (Some((key, node)), Some(setting)) => return Err(both_ways(key, node, setting)),
             (Some(_), None) => {}
-            (None, None) if is_contradicted(&expansion, entry.key) => {}
+            (None, None) if is_contradicted(expansion, entry.key) => {}
             (None, _) => {
-                insert(&mut expanded, &expansion, entry)?;
+                insert(&mut merged, expansion, entry)?;
                 kept.push(entry.clone());
             }
         }
     }
-    Ok(Some((expanded, Broker::new(&table, expansion, kept))))
+    Ok((merged, kept))
 }
 
 /// The user's key that sets the same thing as `key`. A backoff table that names no kind refines
@@ -37,13 +35,13 @@ fn rival<'a>(root: &'a Node, key: &'static str) -> Option<(&'static str, &'a Nod
         |node: &&Node| !matches!(node.value, Value::Table(_)) || node.get("kind").is_some();
     match root.get(BACKOFF).filter(replaces) {
         Some(backoff) if is_in_backoff(key) => Some((BACKOFF, backoff)),
-        _ if key.starts_with("replay.") => None,
+        _ if key.split_once('.').is_some_and(|(list, _)| LISTS.contains(&list)) => None,
         _ => root.get(key).map(|node| (key, node)),
     }
 }
 
 fn is_in_backoff(key: &str) -> bool {
-    key.strip_prefix(BACKOFF).is_some_and(|rest| rest.starts_with('.'))
+    key.strip_prefix(BACKOFF).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 
 fn both_ways(key: &str, node: &Node, setting: &str) -> ScenarioError {
@@ -76,11 +74,15 @@ fn insert(root: &mut Node, expansion: &Expansion, entry: &Expanded) -> Read<()> 
     let source = expansion.node_of(&entry.by);
     let node = Node::from_toml(value, &source.key_origin, &source.origin);
     let path: Vec<_> = entry.key.split('.').collect();
-    if let ["replay", name] = path[..] {
-        let replays = expansion.root.get("replay").map_or(&[][..], Node::items);
-        for (index, replay) in replays.iter().enumerate() {
-            if !replay.entries().is_empty() && replay.get(name).is_none() {
-                root.set(&["replay", &index.to_string(), name], node.clone())?;
+    if let [list, name] = path[..]
+        && LISTS.contains(&list)
+    {
+        let items = expansion.root.get(list).map_or(&[][..], Node::items);
+        for (index, item) in items.iter().enumerate() {
+            let kind = item.get("name").and_then(Node::text).unwrap_or_default();
+            let is_meant = list != "error" || entry.errors.contains(&kind);
+            if is_meant && !item.entries().is_empty() && item.get(name).is_none() {
+                root.set(&[list, &index.to_string(), name], node.clone())?;
             }
         }
         return Ok(());

@@ -1,11 +1,6 @@
-//! A setting of a real system: its names, unit, range and default, and the reading of its value.
+//! A setting of a real system: its names, unit, range and default.
 
-use crate::scenario::model::limits;
-use crate::scenario::read::{Node, flag};
-use crate::text::word_index;
-use crate::units::{
-    HOUR, LONGEST, MILLISECOND, Nanos, SECOND, parse_duration, show_duration, write_duration,
-};
+use crate::units::{HOUR, MILLISECOND, Nanos, SECOND, write_duration};
 
 /// The top of a range that the system leaves open.
 pub(super) const ANY: u64 = u64::MAX;
@@ -17,8 +12,14 @@ pub struct Setting {
     pub name: &'static str,
     /// Its other names.
     pub aliases: &'static [&'static str],
+    /// Those of its names that yield when it is also given under another.
+    pub fallbacks: &'static [&'static str],
     /// What it holds.
     pub form: Form,
+    /// What becomes of a value outside that range.
+    pub beyond: Beyond,
+    /// Words that it takes besides.
+    pub words: &'static [&'static str],
     /// Its default, as it would be typed; empty if it is unset by default.
     pub default: &'static str,
     /// Values that mean no limit, or none at all.
@@ -45,6 +46,12 @@ pub enum Form {
     Time(Unit, u64, u64),
     /// A list of lengths of time, each above 0.
     Times(Unit),
+    /// A wait, or a list of them whose last repeats.
+    Waits(Unit),
+    /// So many in a second, or a rate such as `10/m`.
+    Rate,
+    /// A list of names, such as those of exceptions.
+    Names,
     /// One of these words.
     Word(&'static [&'static str]),
     /// `true` or `false`.
@@ -53,10 +60,25 @@ pub enum Form {
     Named,
 }
 
+/// What becomes of a value outside a setting's range. Fixes and searches stay inside it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Beyond {
+    /// It is an error.
+    Error,
+    /// It is a hazard, as stored scenarios may hold it. A length of time is simulated as written,
+    /// and any other value is left out.
+    Hazard,
+    /// The system takes this wider range on this condition.
+    Wider(u64, u64, &'static str),
+}
+
 /// What a bare number counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Unit {
+    /// Microseconds.
+    Micros,
     /// Milliseconds.
     Millis,
     /// Seconds.
@@ -86,29 +108,9 @@ pub enum Role {
     FirstWait,
 }
 
-/// A setting's value.
-#[derive(Clone, Debug, PartialEq)]
-pub(super) enum Reading {
-    Off,
-    Whole(u64),
-    Number(f64),
-    Time(Nanos),
-    Times(Vec<Nanos>),
-    Word(&'static str),
-    Flag(bool),
-}
-
-/// A setting that the user gave.
-#[derive(Clone)]
-pub(super) struct Given {
-    pub setting: &'static Setting,
-    pub reading: Reading,
-    pub node: Node,
-}
-
 /// A name without its letter case, or the marks that join and quote its words.
 pub(super) fn letters(name: &str) -> String {
-    name.to_lowercase().replace(['_', '-', '.', ' ', '"', '\''], "")
+    name.to_lowercase().replace(['_', '-', '.', ' ', '"', '\'', ':', '$'], "")
 }
 
 pub(super) const fn setting(name: &'static str, form: Form, meaning: &'static str) -> Setting {
@@ -116,7 +118,10 @@ pub(super) const fn setting(name: &'static str, form: Form, meaning: &'static st
     Setting {
         name,
         aliases: &[],
+        fallbacks: &[],
         form,
+        beyond: Beyond::Error,
+        words: &[],
         default: "",
         off: &[],
         synonyms: &[],
@@ -129,6 +134,22 @@ pub(super) const fn setting(name: &'static str, form: Form, meaning: &'static st
 impl Setting {
     pub(super) const fn aliases(self, aliases: &'static [&'static str]) -> Self {
         Self { aliases, ..self }
+    }
+
+    pub(super) const fn fallbacks(self, fallbacks: &'static [&'static str]) -> Self {
+        Self { fallbacks, ..self }
+    }
+
+    pub(super) const fn or_hazard(self) -> Self {
+        Self { beyond: Beyond::Hazard, ..self }
+    }
+
+    pub(super) const fn wider(self, least: u64, most: u64, condition: &'static str) -> Self {
+        Self { beyond: Beyond::Wider(least, most, condition), ..self }
+    }
+
+    pub(super) const fn words(self, words: &'static [&'static str]) -> Self {
+        Self { words, ..self }
     }
 
     pub(super) const fn default(self, default: &'static str) -> Self {
@@ -167,28 +188,13 @@ impl Setting {
         Self { role: Role::FirstWait, ..self }
     }
 
-    /// Whether the system takes this value.
-    pub fn takes(&self, text: &str) -> bool {
-        self.parse(text).is_ok()
-    }
-
-    /// Whether the system takes nothing above this value, or else nothing below it.
-    pub fn is_at_end(&self, text: &str, is_top: bool) -> bool {
-        let end = |least, most| if is_top { most } else { least };
-        match (self.form, self.parse(text)) {
-            (Form::Whole(least, most), Ok(Reading::Whole(whole))) => whole == end(least, most),
-            (Form::Time(unit, least, most), Ok(Reading::Time(time))) => {
-                time == end(least, most).saturating_mul(unit.length())
-            }
-            _ => false,
-        }
-    }
-
     /// A length of time as the system would have it, if this setting holds one.
     pub fn write(&self, time: Nanos) -> Option<String> {
         match self.form {
             Form::Time(Unit::SecondsOrNanos, ..) => Some(write_duration(time)),
-            Form::Time(unit, ..) => Some((time as f64 / unit.length() as f64).to_string()),
+            Form::Time(unit, ..) | Form::Waits(unit) => {
+                Some((time as f64 / unit.length() as f64).to_string())
+            }
             _ => None,
         }
     }
@@ -207,6 +213,7 @@ impl Setting {
             Form::Time(unit, least, most) => {
                 Some(time.div_ceil(unit.length()).clamp(least, most).to_string())
             }
+            Form::Waits(unit) => Some(time.div_ceil(unit.length()).to_string()),
             Form::Times(_) => Some(format!("[\"{}\"]", write_duration(time))),
             _ => None,
         }
@@ -230,67 +237,23 @@ impl Setting {
             Form::Time(Unit::SecondsOrNanos, ..) => "seconds or nanoseconds".into(),
             Form::Time(unit, least, most) => range(least, most, unit.suffix()),
             Form::Times(_) => "a list of durations".into(),
+            Form::Waits(unit) => format!("a wait in{}, or a list of them", unit.suffix()),
+            Form::Rate => "a rate".into(),
+            Form::Names => "a list of names".into(),
             Form::Word(words) => words.join(", "),
             Form::Flag => "true, false".into(),
             Form::Named => "a name, true, false".into(),
         };
+        let values = match (self.beyond, self.form) {
+            (Beyond::Wider(least, most, condition), form) => {
+                let unit = if let Form::Time(unit, ..) = form { unit.suffix() } else { "" };
+                format!("{values}, or {} {condition}", range(least, most, unit))
+            }
+            _ => self.words.iter().fold(values, |values, word| format!("{values}, or {word}")),
+        };
         match self.off {
             [] => values,
             off => format!("{values}, or {} for none", off.join(" or ")),
-        }
-    }
-
-    pub(super) fn read(&self, node: &Node) -> Result<Reading, String> {
-        let texts: Option<Vec<String>> = node.items().iter().map(Node::text).collect();
-        match (self.form, texts.as_deref()) {
-            (Form::Times(_), Some([])) => Ok(Reading::Off),
-            (Form::Word(_), Some([])) if !self.off.is_empty() => Ok(Reading::Off),
-            (Form::Times(unit), Some(texts)) => {
-                let positive = |text: &String| match unit.read(text)? {
-                    0 => Err("each entry must be longer than 0".to_owned()),
-                    time => Ok(time),
-                };
-                texts.iter().map(positive).collect::<Result<_, _>>().map(Reading::Times)
-            }
-            (Form::Named, Some(names)) if names.len() != 1 => Ok(Reading::Flag(!names.is_empty())),
-            (_, Some([text])) => self.parse(text),
-            _ => Err("it must be a single value".into()),
-        }
-    }
-
-    pub(super) fn parse(&self, text: &str) -> Result<Reading, String> {
-        let text = text.trim();
-        let is = |word: &str| word.eq_ignore_ascii_case(text);
-        let text = self.synonyms.iter().find(|(word, _)| is(word)).map_or(text, |(_, meant)| meant);
-        let is_cap = matches!(self.role, Role::Cap { .. });
-        if self.off.iter().any(|word| is(word) || (is_cap && is("unlimited"))) {
-            return Ok(Reading::Off);
-        }
-        let outside = || format!("it must be {}", self.allowed());
-        let number = || text.parse::<f64>().ok().filter(|number| number.is_finite());
-        match self.form {
-            Form::Whole(least, most) => match number().ok_or_else(outside)? {
-                number if number < least as f64 || number > most as f64 => Err(outside()),
-                number if number.fract() != 0.0 => Err("it must be a whole number".into()),
-                // Java's largest int and long are the usual ways to write "for ever".
-                number if is_cap && number >= i32::MAX.into() => Ok(Reading::Off),
-                number => Ok(Reading::Whole(number.min(limits::MESSAGES.into()) as u64)),
-            },
-            Form::Number(least, most) => (number()
-                .filter(|number| (least..=most).contains(number)))
-            .map(Reading::Number)
-            .ok_or_else(outside),
-            Form::Time(..) if number().is_some_and(|number| number < 0.0) => Err(outside()),
-            Form::Time(unit, least, most) => match unit.read(text)? {
-                0 if self.off.contains(&"0") => Ok(Reading::Off),
-                time if time < least * unit.length() => Err(outside()),
-                time if time > most.saturating_mul(unit.length()) => Err(outside()),
-                time => Ok(Reading::Time(time)),
-            },
-            Form::Times(unit) => unit.read(text).map(|time| Reading::Times(vec![time])),
-            Form::Word(words) => word_index(text, words).map(|index| Reading::Word(words[index])),
-            Form::Flag => flag(text).map(Reading::Flag),
-            Form::Named => Ok(Reading::Flag(!["false", "none"].contains(&&*letters(text)))),
         }
     }
 }
@@ -299,6 +262,7 @@ impl Unit {
     /// How long one is.
     pub fn length(self) -> Nanos {
         match self {
+            Self::Micros => MILLISECOND / 1_000,
             Self::Millis => MILLISECOND,
             Self::Seconds | Self::SecondsOrNanos => SECOND,
             Self::Hours => HOUR,
@@ -307,63 +271,10 @@ impl Unit {
 
     fn suffix(self) -> &'static str {
         match self {
+            Self::Micros => " µs",
             Self::Millis => " ms",
             Self::Seconds | Self::SecondsOrNanos => " s",
             Self::Hours => " h",
-        }
-    }
-
-    /// Reads a bare number in this unit, a duration, or a .NET time span such as `00:01:30`.
-    fn read(self, text: &str) -> Result<Nanos, String> {
-        if let [hours, minutes, seconds] = text.split(':').collect::<Vec<_>>()[..] {
-            let (days, hours) = hours.split_once('.').unwrap_or(("0", hours));
-            return parse_duration(&format!("{days}d {hours}h {minutes}min {seconds}s"));
-        }
-        let length = match text.trim().parse::<f64>() {
-            Ok(number) if self == Self::SecondsOrNanos && number >= 1e6 => number,
-            Ok(number) if self == Self::SecondsOrNanos && number >= 1e3 => {
-                return Err(format!(
-                    "a bare {text} could be seconds or milliseconds; write \"{text}s\" or \"{text}ms\""
-                ));
-            }
-            Ok(number) if number >= 0.0 => number * self.length() as f64,
-            _ => return parse_duration(text),
-        };
-        match length <= LONGEST as f64 {
-            true => Ok(length.round() as Nanos),
-            false => Err("it is over the limit of 100 years".into()),
-        }
-    }
-}
-
-impl Reading {
-    /// As the value of an ordinary key.
-    pub fn to_toml(&self) -> Option<toml::Value> {
-        Some(match self {
-            Self::Off => return None,
-            Self::Whole(whole) => (*whole as i64).into(),
-            Self::Number(number) => (*number).into(),
-            Self::Time(time) => write_duration(*time).into(),
-            Self::Times(times) => {
-                times.iter().map(|&time| write_duration(time)).collect::<Vec<_>>().into()
-            }
-            Self::Word(word) => (*word).into(),
-            Self::Flag(flag) => (*flag).into(),
-        })
-    }
-
-    /// As it was understood, for a reader.
-    pub fn show(&self) -> String {
-        match self {
-            Self::Off => "none".into(),
-            Self::Whole(whole) => whole.to_string(),
-            Self::Number(number) => number.to_string(),
-            Self::Time(time) => show_duration(*time),
-            Self::Times(times) => {
-                times.iter().map(|&time| show_duration(time)).collect::<Vec<_>>().join(" then ")
-            }
-            Self::Word(word) => (*word).into(),
-            Self::Flag(flag) => flag.to_string(),
         }
     }
 }

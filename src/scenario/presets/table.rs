@@ -1,9 +1,11 @@
 //! The `[broker]` table: which preset and version it names, and which setting each entry spells.
 
-use super::expansion::Expansion;
 use super::preset::Preset;
-use super::setting::{Given, Role, Setting, letters};
+use super::reading::Given;
+use super::setting::{Beyond, Role, Setting, letters};
 use super::systems::PRESETS;
+use super::version;
+use crate::scenario::model::{Overridden, Override, Refusal, Release};
 use crate::scenario::read::{KEYS, Node, Read, ScenarioError, Value, suggestion};
 use crate::text::nearest;
 
@@ -14,9 +16,14 @@ pub(super) struct Table {
     pub node: Node,
     /// Empty if the preset has no versions.
     pub version: &'static str,
+    pub release: Release,
     pub given: Vec<Given>,
     /// Entries that have no effect, each with the reason.
     pub unused: Vec<(String, &'static str)>,
+    pub overrides: Vec<Override>,
+    pub refusals: Vec<Refusal>,
+    /// Entries that are spelled as another preset's, each with its name.
+    pub borrowed: Vec<(String, &'static str)>,
 }
 
 impl Table {
@@ -31,10 +38,13 @@ impl Table {
             ScenarioError::at(&node.origin, "there is no such preset").help(choices)
         })?;
         let version = preset.versions.first().copied().unwrap_or("");
+        let release = if version.is_empty() { Release::Known } else { Release::NotGiven };
+        let (node, (given, unused, overrides, refusals, borrowed)) =
+            (node.clone(), Default::default());
         let mut table =
-            Self { preset, node: node.clone(), version, given: Vec::new(), unused: Vec::new() };
+            Self { preset, node, version, release, given, unused, overrides, refusals, borrowed };
         if let Some(version) = last_named(&entries, "version") {
-            table.read_version(version)?;
+            table.read_version(version);
         }
         for (name, node) in entries {
             if !["preset", "version"].contains(&&*letters(&name)) {
@@ -44,51 +54,25 @@ impl Table {
         Ok(table)
     }
 
-    /// What the preset makes of these settings, in the scenario `root`.
-    pub fn expand<'a>(&'a self, given: &'a [Given], root: &'a Node) -> Expansion<'a> {
-        let mut expansion =
-            Expansion::new(self.preset.settings, self.version, given, &self.node, root);
-        (self.preset.expand)(&mut expansion);
-        expansion
-    }
-
-    /// The keys that name this setting as their source, or that would differ without it.
-    pub fn keys_that_follow(&self, setting: &str, root: &Node) -> Vec<&'static str> {
-        let others: Vec<_> =
-            self.given.iter().filter(|given| given.setting.name != setting).cloned().collect();
-        let (with, without) = (self.expand(&self.given, root), self.expand(&others, root));
-        (with.keys.iter().chain(&without.keys))
-            .filter(|entry| {
-                entry.by.contains(&setting) || with.value(entry.key) != without.value(entry.key)
-            })
-            .map(|entry| entry.key)
-            .collect()
-    }
-
     /// With the preset chosen on the command line, one file serves several presets.
     fn is_a_variant(&self) -> bool {
         self.node.origin.text.is_override
     }
 
-    fn read_version(&mut self, node: &Node) -> Read<()> {
-        let text = node.text().unwrap_or_default();
-        let full = format!("{}.", text.trim().trim_start_matches('v'));
-        let versions = self.preset.versions;
-        match versions.iter().find(|version| full.starts_with(&format!("{version}."))) {
-            Some(version) => self.version = version,
-            None if versions.is_empty() => {
-                self.unused.push(("version".into(), "this preset is the same for all"))
-            }
-            None if self.is_a_variant() && !node.origin.text.is_override => {
+    fn read_version(&mut self, node: &Node) {
+        if self.preset.versions.is_empty() {
+            return self.unused.push(("version".into(), "this preset is the same for all"));
+        }
+        match version::nearest(self.preset.versions, node) {
+            (_, release)
+                if release != Release::Known
+                    && self.is_a_variant()
+                    && !node.origin.text.is_override =>
+            {
                 self.unused.push(("version".into(), "it is another preset's"))
             }
-            None => {
-                let cause = format!("the {} preset does not know this version", self.preset.name);
-                return Err(ScenarioError::at(&node.origin, cause)
-                    .help(format!("the choices are \"{}\"", versions.join("\", \""))));
-            }
+            nearest => (self.version, self.release) = nearest,
         }
-        Ok(())
     }
 
     fn read_entry(&mut self, name: String, node: Node) -> Read<()> {
@@ -96,24 +80,55 @@ impl Table {
             let reason = match () {
                 _ if self.preset.ignores(&name) => "it is not simulated",
                 _ if self.is_a_variant() && owner_of(&name).is_some() => "it is another preset's",
+                _ if matches!(node.value, Value::Table(_)) => "it is empty",
                 _ => return Err(self.unknown(&name, &node)),
             };
             self.unused.push((name, reason));
             return Ok(());
         };
-        let reading = setting.read(&node).map_err(|cause| {
-            ScenarioError::at(&node.origin, format!("invalid `{}`: {cause}", setting.name))
-        })?;
-        if let Some(earlier) =
-            self.given.iter().position(|given| given.setting.name == setting.name)
-        {
-            if !node.origin.text.is_override && self.given[earlier].reading != reading {
-                let cause = format!("`{}` is given twice, in two spellings", setting.name);
-                return Err(ScenarioError::at(&node.key_origin, cause).help("remove one"));
+        let reading = match setting.read(&node) {
+            Ok(reading) => reading,
+            Err(_) if setting.beyond == Beyond::Hazard => {
+                let reading = setting.read_unbounded(&node);
+                self.refusals.push(setting.refusal(&node, reading.as_ref()));
+                let Some(reading) = reading else { return Ok(()) };
+                reading
             }
-            self.given.remove(earlier);
+            Err(cause) => {
+                let cause = format!("invalid `{}`: {cause}", setting.name);
+                return Err(ScenarioError::at(&node.origin, cause));
+            }
+        };
+        self.borrowed.extend(self.lender_of(&name).map(|lender| (name.clone(), lender.name)));
+        self.add(Given { setting, name, reading, node })
+    }
+
+    /// The preset whose own name this is, if here it only passes for a table and its key.
+    fn lender_of(&self, name: &str) -> Option<&'static Preset> {
+        let is_glued = !name.contains('.')
+            && self.preset.setting_named(name).is_none()
+            && (self.preset.prefixes.iter())
+                .any(|table| table.ends_with('.') && letters(name).starts_with(&letters(table)));
+        PRESETS.iter().copied().find(|other| is_glued && other.setting_named(name).is_some())
+    }
+
+    fn add(&mut self, new: Given) -> Read<()> {
+        let is_same = |given: &Given| given.setting.name == new.setting.name;
+        let Some(place) = self.given.iter().position(is_same) else {
+            self.given.push(new);
+            return Ok(());
+        };
+        let old = self.given.remove(place);
+        let agree = new.node.origin.text.is_override || old.reading == new.reading;
+        let (winner, loser) = if new.is_fallback() && !agree { (old, new) } else { (new, old) };
+        if !agree && loser.is_fallback() && !winner.is_fallback() {
+            let how = Overridden::ReplacedBy(winner.quoted());
+            self.overrides.push(Override { setting: loser.quoted(), how });
+        } else if !agree && winner.setting.beyond != Beyond::Hazard {
+            let cause = format!("`{}` is given twice, in two spellings", winner.setting.name);
+            return Err(ScenarioError::at(&winner.node.key_origin, cause).help("remove one"));
         }
-        self.given.push(Given { setting, reading, node });
+        self.given.push(winner);
         Ok(())
     }
 
@@ -161,7 +176,9 @@ impl Preset {
 }
 
 fn owner_of(name: &str) -> Option<&'static Preset> {
-    PRESETS.iter().copied().find(|preset| preset.setting(name).is_some() || preset.ignores(name))
+    let presets = || PRESETS.iter().copied();
+    (presets().find(|preset| preset.setting(name).is_some()))
+        .or_else(|| presets().find(|preset| preset.ignores(name)))
 }
 
 fn last_named<'a>(entries: &'a [(String, Node)], name: &str) -> Option<&'a Node> {
@@ -177,11 +194,13 @@ fn flattened(table: &Node) -> Vec<(String, Node)> {
             .and_then(|text| serde_json::from_str::<toml::Value>(&text).ok())
             .map(|value| Node::from_toml(&value, &node.key_origin, &node.origin));
         let node = json.as_ref().unwrap_or(node);
+        // Terraform's JSON writes a block as a list of one table.
+        let node = match node.items() {
+            [block] if !block.entries().is_empty() => block,
+            _ => node,
+        };
         match &node.value {
-            // An empty policy is that policy with its defaults.
-            Value::Table(inner) if inner.is_empty() => entries
-                .push((name.clone(), Node { value: Value::Scalar(true.into()), ..node.clone() })),
-            Value::Table(_) => entries.extend(
+            Value::Table(inner) if !inner.is_empty() => entries.extend(
                 flattened(node).into_iter().map(|(inner, node)| (format!("{name}.{inner}"), node)),
             ),
             _ => entries.push((name.clone(), node.clone())),
@@ -209,7 +228,11 @@ pub(in crate::scenario) fn name_in_broker<'a>(
     let first = key.split(['.', '[']).next().unwrap_or(key);
     let is_theirs = match KEYS.find(first) {
         // Sidekiq's `retry` is a number, and ours a table.
-        Some(_) => key == "retry" && !may_be_table,
+        Some(_) if key == "retry" => !may_be_table,
+        // Spring has a `retry` table too.
+        Some(_) => {
+            KEYS.find(key).is_none() && preset_of(root).is_some_and(|it| it.setting(key).is_some())
+        }
         None => {
             ["preset", "version"].contains(&key)
                 || owner_of(key).is_some()

@@ -126,7 +126,7 @@ impl Check {
     }
 
     /// Whether it found a hazard of the same kind.
-    pub(super) fn has(&self, hazard: &Hazard) -> bool {
+    pub(crate) fn has(&self, hazard: &Hazard) -> bool {
         self.hazards.iter().any(|found| found.code() == hazard.code())
     }
 

@@ -88,7 +88,8 @@ fn the_changes_for_every_preset_remove_their_hazards() {
         &["traffic.backlog=100", "dependency.capacity=2/s"],
     ];
     for system in PRESETS {
-        let cap = format!("broker.{}=5", system.cap().0.name);
+        let (cap, _) = system.cap();
+        let cap = format!("broker.{}={}", cap.name, if cap.takes("5") { 5 } else { 2 });
         for (index, trouble) in troubles.into_iter().enumerate() {
             let settings: Vec<_> =
                 trouble.iter().copied().chain((index > 0).then_some(&*cap)).collect();
@@ -141,7 +142,7 @@ fn a_fix_offers_only_what_the_system_has() {
         // There is no cap to lower, and no retention is long enough without one.
         ("sqs", &[], "retention-before-cap", "Cap the attempts with `maxReceiveCount = 5`."),
         // The lock is at its maximum.
-        ("service-bus", &["LockDuration=300", "traffic.service=6min", "queue.workers=20"], lease, "Have the handler renew its lease with `queue.renew_lease = true`."),
+        ("service-bus", &["LockDuration=300", "traffic.service=6min", "queue.workers=20"], lease, "Have the handler renew its lease with `MaxAutoLockRenewalDuration = 3600`."),
         // Neither timeout can be renewed.
         ("temporal", &["MaximumAttempts=3", "StartToCloseTimeout=3", "traffic.service=4s"], lease, "Allow more time with `StartToCloseTimeout = 10`."),
         ("kafka-share", &["traffic.service=90s"], lease, "Make the handler faster."),

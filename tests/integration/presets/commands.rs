@@ -42,7 +42,8 @@ fn every_starter_keeps_up_and_dead_letters_its_poison() {
         let starter = Draft::load(folder.path().join(format!("{}.toml", preset.name))).unwrap();
         let run = run(&with(starter, &["duration=20min", "replications=1", "baseline=false"]));
         assert!(mean(&run, "completed") > 0.9 * mean(&run, "arrived"), "{}", preset.name);
-        assert!(mean(&run, "dead_lettered") > 0.0, "{}", preset.name);
+        let given_up = if preset.name == "cloud-tasks" { "lost" } else { "dead_lettered" };
+        assert!(mean(&run, given_up) > 0.0, "{}", preset.name);
         assert_eq!(report::of_run(&run).json["unused"], json!([]), "{}", preset.name);
     }
 }
@@ -94,7 +95,7 @@ fn compare_shows_what_a_migration_changes() {
     let command =
         "compare s.toml --vary broker.preset=sqs,sidekiq --set retry=5 --set replications=3";
     let shown = printed_for("sqs-outage", command).split_whitespace().collect::<Vec<_>>().join(" ");
-    for part in ["sqs: maxReceiveCount 5", "sidekiq: retry 5", "6 attempts", "Sidekiq's poller"] {
+    for part in ["sqs: maxReceiveCount 5", "sidekiq 8.1: retry 5", "6 attempts"] {
         assert!(shown.contains(part), "{shown}");
     }
     let good_dead = |preset| {

@@ -2,11 +2,15 @@
 
 mod commands;
 mod examples;
+mod interrupted;
 mod mechanisms;
+mod overrides;
 mod pages;
+mod pasted;
 mod poison;
 mod recorded;
 mod settings;
+mod systems;
 
 use retrysim::Draft;
 use retrysim::engine::Event;
@@ -42,4 +46,22 @@ fn fate(draft: &Draft) -> (usize, f64, String) {
 #[track_caller]
 fn assert_fate(draft: &Draft, runs: usize, at: f64, how: &str) {
     assert_eq!(fate(draft), (runs, at, how.into()), "\n{}", checked(draft).resolved());
+}
+
+/// What `check` reports.
+fn checked_report(draft: &Draft) -> retrysim::report::Report {
+    let outline = draft.outline().unwrap_or_else(|error| panic!("{error}"));
+    retrysim::report::of_check(&retrysim::study::check::check(&outline))
+}
+
+/// The hazard of this code that `check` finds, as JSON.
+fn hazard(draft: &Draft, code: &str) -> Option<serde_json::Value> {
+    let hazards = checked_report(draft).json["hazards"].as_array().unwrap().clone();
+    hazards.into_iter().find(|hazard| hazard["code"] == code)
+}
+
+/// The waits between the runs of the one message, each of which takes 1 s.
+fn waits(draft: &Draft) -> Vec<f64> {
+    let starts = run_starts(draft);
+    starts.windows(2).map(|pair| ((pair[1] - pair[0] - 1.0) * 1e3).round() / 1e3).collect()
 }

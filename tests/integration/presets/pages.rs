@@ -3,8 +3,9 @@
 use retrysim::report::presets::{COLUMNS, row};
 use retrysim::scenario::presets::PRESETS;
 
-use super::recorded::{CASES, case_file, through_preset};
+use super::recorded::through_preset;
 use super::*;
+use crate::recordings::{COUNTS, RECORDINGS, case_file};
 
 fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
     let rows = rows.into_iter().map(|row| format!("| {} |\n", row.join(" | ")));
@@ -28,33 +29,45 @@ fn the_table_of_presets_is_current() {
 
 #[test]
 fn the_validation_is_current() {
-    let (mut setups, mut figures) = (Vec::new(), Vec::new());
-    for (case, preset, handler, _) in CASES {
-        let (file, run) = (case_file(case), run(&through_preset(case, preset, handler)));
-        let text = |name: &str| file[name].as_str().unwrap().to_owned();
+    let (mut setups, mut real, mut mock, mut tolerances) = (vec![], vec![], vec![], vec![]);
+    let mut measured = Vec::new();
+    for &(case, tolerance) in RECORDINGS {
+        let (file, run) = (case_file(case), run(&through_preset(case)));
+        let (name, text) =
+            (format!("`{case}`"), |name: &str| file[name].as_str().unwrap().to_owned());
         let both = |metric: &str| (file["measured"][metric].as_f64().unwrap(), mean(&run, metric));
         let count = |metric| format!("{} / {}", both(metric).0, both(metric).1);
-        let time = |metric| {
-            let (real, simulated) = both(metric);
-            format!("{real:.3} / {simulated:.3} ({:+.1}%)", 100.0 * (simulated / real - 1.0))
-        };
-        let resolved = report_line(&run, "Broker");
+        let (really, simulated) = both("latency_mean_seconds");
+        let latency = tolerance.latency.map_or("cut off".into(), |_| {
+            format!("{really:.3} / {simulated:.3} ({:+.1}%)", 100.0 * (simulated / really - 1.0))
+        });
+        let broker = report_line(&run, "Broker");
+        let (preset, settings) = broker.split_once(": ").unwrap();
         setups.push(vec![
-            format!("`{case}`"),
+            name.clone(),
             format!("{} {}", text("broker"), text("version")),
-            resolved.split_once(": ").unwrap().1.into(),
+            settings.into(),
             text("on_failure"),
             file["workers"].to_string(),
             format!("{} ms", file["overhead_ms"]),
         ]);
-        let counts =
-            ["handler_runs", "completed", "dead_lettered", "dead_lettered_good", "duplicate_runs"];
-        let times = ["latency_mean_seconds", "latency_p99_seconds"];
-        figures.push([&[format!("`{case}`")][..], &counts.map(count), &times.map(time)].concat());
+        let figures = [&[name.clone()][..], &COUNTS.map(count), &[latency]].concat();
+        if file["mock"] == true {
+            mock.push(figures);
+        } else {
+            real.push(figures);
+            measured.push(preset.split(' ').next().unwrap().to_owned());
+        }
+        if !tolerance.reason.is_empty() {
+            let counts = tolerance.counts.map(|off| off.to_string()).join(", ");
+            let latency =
+                tolerance.latency.map_or("not compared".into(), |it| format!("{}%", 100.0 * it));
+            tolerances.push(vec![name, counts, latency, tolerance.reason.into()]);
+        }
     }
-    let header =
-        ["recording", "system", "settings", "on failure the handler", "workers", "overhead"];
-    assert_part_is_current("docs/validation.md", "recordings", &table(&header, setups));
+    let is_current = |part, header: &[&str], rows| {
+        assert_part_is_current("docs/validation.md", part, &table(header, rows))
+    };
     let header = [
         "recording",
         "runs",
@@ -63,11 +76,17 @@ fn the_validation_is_current() {
         "good ones",
         "duplicates",
         "mean latency (s)",
-        "p99 latency (s)",
     ];
-    assert_part_is_current("docs/validation.md", "figures", &table(&header, figures));
+    is_current("figures", &header, real);
+    is_current("mock", &header, mock);
+    is_current("tolerances", &["recording", "the five counts", "latency", "why"], tolerances);
+    is_current(
+        "recordings",
+        &["recording", "system", "settings", "the handler", "workers", "overhead"],
+        setups,
+    );
 
-    let is_recorded = |name| CASES.iter().any(|case| case.1 == name);
+    let is_recorded = |name| measured.iter().any(|preset| preset == name);
     assert!(PRESETS.iter().all(|preset| preset.is_measured() == is_recorded(preset.name)));
     let never = PRESETS.iter().filter(|preset| !preset.is_measured());
     let never: Vec<_> = never.map(|preset| format!("`{}`", preset.name)).collect();

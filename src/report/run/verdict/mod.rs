@@ -12,7 +12,7 @@ use crate::measure::Pace;
 use crate::measure::metrics::*;
 use crate::report::figures::{show_goal, show_standing};
 use crate::report::verdict::{Rank, Verdict};
-use crate::report::{hazards, too_short};
+use crate::report::{hazards, overrides, too_short};
 use crate::study::Run;
 use crate::study::check::hazards::Hazard;
 use crate::study::goals::Standing;
@@ -21,6 +21,7 @@ pub(super) use pace::{is_held, obstacles};
 
 /// Lines of one rank keep this order.
 const FINDERS: &[fn(&Run, &mut Verdict)] = &[
+    preset,
     goals,
     pace::pace,
     fates::good_lost,
@@ -56,6 +57,15 @@ pub(super) fn sentences(run: &Run) -> Vec<String> {
 /// `1 message is`, `5 messages are`.
 fn subject(count: f64, noun: &str, [one, many]: [&str; 2]) -> String {
     format!("{} {}", show_count(count, noun), if show_number(count) == "1" { one } else { many })
+}
+
+fn preset(run: &Run, verdict: &mut Verdict) {
+    for sentence in overrides::sentences(run.check.scenario()) {
+        verdict.say(Rank::Premise, sentence);
+    }
+    if let Some(sentence) = overrides::version(&run.check) {
+        verdict.say(Rank::Caveat, sentence);
+    }
 }
 
 fn goals(run: &Run, verdict: &mut Verdict) {

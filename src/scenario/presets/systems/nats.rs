@@ -8,7 +8,7 @@ const SOURCE: &str = "nats-server, server/consumer.go";
 pub const PRESET: Preset = Preset {
     name: "nats",
     system: "NATS JetStream",
-    versions: &["2.12", "2.11", "2.10", "2.9"],
+    versions: &["2.15", "2.14", "2.12", "2.11", "2.10.23", "2.10", "2.9"],
     wait: "the rest of a 30 s ack wait",
     blocks: "one of `MaxAckPending`; at 1, the stream",
     settings: &[
@@ -18,37 +18,44 @@ pub const PRESET: Preset = Preset {
         setting("MaxAckPending", Whole(1, ANY), "Unacknowledged messages, those waiting to retry included.").synonyms(&[("0", "1000")]).default("1000").off(&["-1"]).sets("queue.max_in_flight"),
         setting("batch", Whole(1, 65_535), "Messages in one pull.").aliases(&["pull_batch"]).default("1").sets("queue.batch"),
         setting("MaxAge", Time(SecondsOrNanos, 0, ANY), "Age at which the stream deletes a message.").default("0").off(&["0"]).sets("queue.retention"),
-        setting("AckPolicy", Word(&["explicit"]), "Only explicit acks retry single messages.").default("explicit"),
+        setting("AckPolicy", Word(&["explicit", "all", "none"]), "Only explicit acks retry single messages.").default("explicit"),
     ],
-    prefixes: &[],
-    ignored: &["storage", "retention", "replicas", "num_replicas", "durable_name", "filter_subject", "deliver_policy"],
+    prefixes: &["config."],
+    ignored: &["stream stream_name name durable durable_name description created ts metadata deliver_policy opt_start_seq opt_start_time \
+        filter_subject filter_subjects replay_policy rate_limit_bps sample_freq max_waiting flow_control headers_only max_batch \
+        max_expires max_bytes deliver_subject deliver_group idle_heartbeat inactive_threshold replicas num_replicas mem_storage \
+        pause_until priority_groups priority_policy priority_timeout delivered ack_floor num_ack_pending num_redelivered \
+        num_waiting num_pending cluster push_bound paused",
+        "subjects retention storage max_consumers max_msgs max_msgs_per_subject max_msg_size discard discard_new_per_subject \
+        no_ack duplicate_window placement mirror sources compression first_seq subject_transform republish allow_direct \
+        mirror_direct sealed deny_delete deny_purge allow_rollup_hdrs consumer_limits allow_msg_ttl"],
     behaviours: &[&[
-        measured("Every delivery counts, so N gives N runs.", "nats-concurrent, nats-ackwait"),
-        measured("An unacknowledged message returns when `AckWait` has passed since its delivery, even while it is still running.", "nats-ackwait"),
-        measured("Entry k of `BackOff` is the ack wait of delivery k, with no jitter.", "nats-backoff"),
+        measured("Every delivery counts, so N gives N runs.", "nats-concurrent, nats-ackwait, nats215-nak"),
+        measured("An unacknowledged message returns when `AckWait` has passed since its delivery, even while it is still running. A late ack still completes it.", "nats-ackwait, nats215-ackwait"),
+        measured("Entry k of `BackOff` is the ack wait of delivery k, with no jitter.", "nats-backoff, nats215-backoff"),
         measured("A nak with a delay frees the worker, and the message then goes ahead of new ones.", "nats-concurrent"),
+        measured("Under `BackOff`, a nak waits its delay plus entry k less the first entry.", "nats215-backoff-nak"),
+        docs("A plain nak redelivers at once, whatever `BackOff` says.", SOURCE),
         measured("Messages that wait to retry fill `MaxAckPending`. At 1 the order is strict.", "nats-pending, nats-ordered"),
         docs("By default there is no limit on deliveries, the ack wait is 30 s, and 1,000 may be pending.", SOURCE),
-        docs("`BackOff` may be no longer than `MaxDeliver`; in 2.9 it must be shorter.", SOURCE),
+        docs("`BackOff` may be no longer than `MaxDeliver`; before 2.10.23 it must be shorter.", SOURCE),
         assumed("A failing handler sends nothing. If yours naks, set `retry.wait = \"broker\"`, with its delay as `retry.backoff`.", |s| retries(s) && s.retry.wait == Wait::Lease),
         assumed("A message at `MaxDeliver` counts as a dead letter. JetStream has no DLQ: it leaves the message in the stream, and publishes an advisory.", counts_dead_letters),
         assumed("The last nak has no delay. If yours has, the server waits it out: set `retry.wait_after_last = true`.", |s| backs_off(s) && gives_up(s) && !s.retry.wait_after_last),
-        assumed("A nak's delay is exact. With `BackOff` set too, the server lengthens it.", |s| backs_off(s) && s.queue.leases.len() > 1),
+        assumed("The delays that `BackOff` lengthens have no jitter.", |s| sets(s, "retry.backoff")),
+        assumed("Under `AckPolicy` all, a later message's ack covers a failed one before it can return.", |s| sets(s, "retry.exhausted")),
     ]],
     expand,
 };
 
 fn expand(broker: &mut Expansion) {
-    let entries = broker.times("BackOff").len() as u64;
-    if entries > 0 {
-        broker.copy("BackOff", "queue.lease");
-        broker.unused("AckWait", "`BackOff` replaces it");
-        let least = entries + u64::from(broker.version() == "2.9");
-        if broker.whole("MaxDeliver").is_some_and(|cap| cap < least) {
-            let cause =
-                format!("with this `BackOff`, NATS needs a `MaxDeliver` of {least} or more");
-            broker.refuse(&["MaxDeliver"], cause, "raise it, or shorten `BackOff`");
-        }
+    if broker.is_on("BackOff") {
+        back_off(broker);
+    }
+    if broker.word("AckPolicy") != "explicit" {
+        broker.cap(Some(1), &["AckPolicy"]);
+        broker.replaced("MaxDeliver", "AckPolicy");
+        broker.drop_unless(&[]);
     }
     if broker.whole("MaxAckPending") == Some(1) {
         broker.default("queue.ordering", "strict");
@@ -56,4 +63,48 @@ fn expand(broker: &mut Expansion) {
     broker.wait_for_lease();
     broker.way("queue.renew_lease", "true", &[]);
     broker.default("retry.requeue", "front");
+}
+
+fn back_off(broker: &mut Expansion) {
+    let entries = broker.times("BackOff");
+    broker.copy("BackOff", "queue.lease");
+    match broker.time("AckWait") == entries.first().copied() {
+        // The server reports the first entry as the ack wait.
+        true => broker.unused("AckWait", "`BackOff` replaces it"),
+        false => broker.replaced("AckWait", "BackOff"),
+    }
+    let (cap, length) = (broker.whole("MaxDeliver").unwrap_or(u64::MAX), entries.len() as u64);
+    if cap < length {
+        let cause = format!("with this `BackOff`, NATS needs a `MaxDeliver` of {length} or more");
+        broker.fail(&["MaxDeliver"], cause, "raise it, or shorten `BackOff`");
+    } else if cap == length && matches!(broker.version(), "2.10" | "2.9") {
+        let rule = "must, before 2.10.23, be above the number of entries in";
+        let mend = Some(("MaxDeliver", (cap + 1).to_string()));
+        broker.refuses("MaxDeliver", rule, Some("BackOff"), mend);
+    }
+    let naks = broker.scenario().filter(|it| it.retry.wait == Wait::Broker && retries(it));
+    match naks.map(|scenario| &scenario.retry) {
+        Some(retry) if retry.backoff.is_none() => {
+            let reason =
+                "it covers only deliveries that time out, and a plain nak redelivers at once";
+            broker.overridden("BackOff", Overridden::Bypassed(reason));
+        }
+        Some(retry) if entries.iter().any(|&entry| entry != entries[0]) => {
+            let waits = (1..=retry.max_attempts.unwrap_or(u32::MAX).min(100)).map(|attempt| {
+                let entry = entries[entries.len().min(attempt as usize) - 1];
+                retry.backoff.nominal(attempt).saturating_add(entry).saturating_sub(entries[0])
+            });
+            let mut waits: Vec<_> = waits.collect();
+            while waits.len() > 1 && waits[waits.len() - 2] == waits[waits.len() - 1] {
+                waits.pop();
+            }
+            broker.amend("retry.backoff", durations(waits.iter().copied()), &["BackOff"]);
+            let name = "retry.backoff".into();
+            broker.overrides.push(Override {
+                setting: Quoted { name, value: String::new(), is_default: false },
+                how: Overridden::Lengthened { by: broker.quoted("BackOff"), to: waits },
+            });
+        }
+        _ => {}
+    }
 }

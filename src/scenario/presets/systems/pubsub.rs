@@ -4,6 +4,7 @@ use crate::scenario::presets::prelude::*;
 
 const API: &str = "Pub/Sub API reference, Subscription, RetryPolicy and DeadLetterPolicy";
 const BOUNDS: &[&str] = &["minimum_backoff", "maximum_backoff"];
+const CLIENT: &[&str] = &["max_lease_duration", "max_outstanding_messages"];
 
 #[rustfmt::skip]
 pub const PRESET: Preset = Preset {
@@ -14,25 +15,36 @@ pub const PRESET: Preset = Preset {
     blocks: "nothing; with ordering, its key",
     settings: &[
         setting("max_delivery_attempts", Whole(5, 100), "Deliveries before the move to the dead-letter topic. Unset, there is none.").synonyms(&[("0", "5")]).caps_runs().example("5"),
-        setting("dead_letter_topic", Named, "Naming it makes `max_delivery_attempts` 5 by default.").aliases(&["dead_letter_policy"]),
+        setting("dead_letter_topic", Named, "Naming it makes `max_delivery_attempts` 5 by default.").aliases(&["dead_letter_policy"]).synonyms(&[("", "false")]),
         setting("ack_deadline_seconds", Time(Seconds, 10, 600), "How long a delivery may stay unacknowledged.").aliases(&["ack_deadline"]).synonyms(&[("0", "10")]).default("10").sets("queue.lease"),
         setting("retry_policy", Flag, "Retry with a backoff. Giving either bound turns it on.").default("false"),
         setting("minimum_backoff", Time(Seconds, 0, 600), "The first wait.").aliases(&["min_retry_delay"]).default("10").waits().example("\"10s\""),
         setting("maximum_backoff", Time(Seconds, 0, 600), "The longest wait.").aliases(&["max_retry_delay"]).default("600").example("\"600s\""),
         setting("message_retention_duration", Time(Seconds, 600, 2_678_400), "Age at which the subscription deletes a message.").default("604800").sets("queue.retention"),
         setting("enable_message_ordering", Flag, "Deliver each ordering key in order.").default("false"),
+        setting("enable_exactly_once_delivery", Flag, "Refuse an ack whose deadline has passed.").default("false"),
+        setting("push_endpoint", Named, "It is a push subscription, whose deadline cannot be extended.").aliases(&["push_config"]).synonyms(&[("{}", "false"), ("", "false")]),
+        setting(CLIENT[0], Time(Seconds, 0, ANY), "How long a client library extends the deadline. It does so once this or the next is given.").aliases(&["max_extension", "maxAckExtensionPeriod", "maxExtensionTime"]).default("3600"),
+        setting(CLIENT[1], Whole(1, ANY), "Messages that one client handles at once.").aliases(&["max_messages", "maxOutstandingElementCount"]).concurrency(),
     ],
-    prefixes: &["retry_policy.", "dead_letter_policy."],
-    ignored: &["name", "topic", "retain_acked_messages"],
+    prefixes: &["retry_policy.", "dead_letter_policy.", "push_config.", "flow_control."],
+    ignored: &["name topic project id labels effective_labels terraform_labels tags filter state detached retain_acked_messages \
+        expiration_policy topic_message_retention_duration oidc_token no_wrapper pubsub_wrapper attributes message_transforms \
+        bigquery_config cloud_storage_config max_bytes max_outstanding_bytes min_duration_per_lease_extension \
+        max_duration_per_lease_extension"],
     behaviours: &[&[
         docs("Each nack or missed deadline uses an attempt, so N gives N runs.", API),
         docs("With no retry policy, a message returns as soon as possible. With one, the backoff follows nacks and missed deadlines alike.", API),
         docs("With no dead-letter topic, a message cycles until its retention ends.", API),
+        docs("With exactly-once delivery, an ack after the deadline is refused.", API),
+        docs("A client library extends the deadline, by default for an hour.", "google-cloud-pubsub, FlowControl"),
         assumed("The count is exact, and the last nack moves the message. Google promises only its best effort.", gives_up),
         assumed("The backoff doubles, with no jitter. Google says only that it is exponential.", backs_off),
+        assumed("A `minimum_backoff` of 0 is taken to double to nothing, so there is no wait. Google gives no formula, and its waits may grow to `maximum_backoff`: the outage survived is a lower bound.", |s| retries(s) && gave(s, BOUNDS[0]) && !backs_off(s)),
+        assumed("A push that is answered after the deadline has failed.", |s| gave(s, "push_endpoint") && nears_its_lease(s)),
         assumed("The handler nacks a failed message, which joins the back.", |s| retries(s) && s.retry.wait == Wait::Broker),
-        assumed("A failing message holds its key, and later messages of the key are not delivered meanwhile.", is_ordered),
-        assumed("The deadline is not extended. Client libraries do extend it: set `queue.renew_lease = true` for one.", nears_its_lease),
+        assumed("A failing message holds its key, and later ones of the key are not delivered meanwhile. If your client takes several at once, Pub/Sub redelivers those too, even if acknowledged.", is_ordered),
+        assumed("The deadline is not extended. Client libraries do extend it: give `max_lease_duration` for one.", |s| nears_its_lease(s) && !gave(s, "push_endpoint")),
     ]],
     expand,
 };
@@ -43,7 +55,7 @@ fn expand(broker: &mut Expansion) {
         broker.cap(Some(5), &[]);
     } else if broker.gave(&["dead_letter_topic"]) && !broker.is_on("dead_letter_topic") {
         broker.cap(None, &["dead_letter_topic"]);
-        broker.unused(CAP, "there is no dead-letter topic");
+        broker.bypassed(CAP, "nothing is counted without a dead-letter topic");
     }
     if broker.is_on("retry_policy") || (broker.gave(BOUNDS) && !broker.gave(&["retry_policy"])) {
         broker.require_order(BOUNDS[0], BOUNDS[1]);
@@ -57,6 +69,17 @@ fn expand(broker: &mut Expansion) {
     let ordering = if broker.is_on("enable_message_ordering") { "keyed" } else { "concurrent" };
     broker.set("queue.ordering", ordering, &["enable_message_ordering"]);
     broker.default("retry.crash.returns", "lease");
-    broker.way("queue.renew_lease", "true", &[]);
+    if broker.is_on("push_endpoint") {
+        broker.bypassed(CLIENT[0], "a push cannot extend its deadline");
+    } else if broker.gave(CLIENT) {
+        broker.renew_for(CLIENT[0]);
+    } else {
+        broker.way("queue.renew_lease", "true", &[("max_lease_duration", "3600")]);
+    }
+    for name in ["push_endpoint", "enable_exactly_once_delivery"] {
+        if broker.is_on(name) {
+            broker.set("queue.late_success", "refused", &[name]);
+        }
+    }
     broker.default("replay.identity", "new");
 }

@@ -1,14 +1,17 @@
-//! RabbitMQ quorum queues.
+//! RabbitMQ: quorum queues, classic ones, and a loop of wait queues on either.
 
 use crate::scenario::presets::prelude::*;
 
 const QUORUM: &str = "RabbitMQ docs, quorum queues";
 const DELAY: &[&str] = &["delayed-retry-min", "delayed-retry-type", "delayed-retry-max"];
+const LIMIT: &str = "delivery-limit";
+const TTLS: &str = "retry_ttl";
+const LOOP_LIMIT: &str = "retry_limit";
 
 #[rustfmt::skip]
 pub const PRESET: Preset = Preset {
     name: "rabbitmq",
-    system: "RabbitMQ, quorum queue",
+    system: "RabbitMQ, quorum or classic queue",
     versions: &["4.3", "4.2", "4.1", "4.0", "3.13"],
     wait: "none",
     blocks: "a prefetch slot",
@@ -18,90 +21,188 @@ pub const PRESET: Preset = Preset {
         setting("prefetch_count", Whole(0, 65_535), "Unacknowledged messages that one consumer may hold. 0 stands for the most, 2,000.").aliases(&["prefetch", "basic.qos"]).default("0").example("1"),
         setting("requeue-method", Word(&["basic.reject", "basic.nack"]), "How the handler returns a failed message. From 4.3 a nack does not count.").synonyms(&[("reject", "basic.reject"), ("nack", "basic.nack")]).default("basic.reject"),
         setting("delayed-retry-type", Word(&["disabled", "all", "failed", "returned"]), "From 4.3: which returns are delayed. `failed` are rejects, and `returned` are nacks.").default("disabled"),
-        setting("delayed-retry-min", Time(Millis, 1, ANY), "From 4.3: the first delay, and the step by which it grows. Giving it implies the type `all`.").waits(),
-        setting("delayed-retry-max", Time(Millis, 1, ANY), "From 4.3: the longest delay."),
+        setting("delayed-retry-min", Time(Millis, 1, ANY), "From 4.3: the first delay, and the step by which it grows. It needs a type."),
+        setting("delayed-retry-max", Time(Millis, 1, ANY), "From 4.3: the longest delay. Unset, it is the first."),
         setting("consumer-timeout", Time(Millis, 1, ANY), "How long a delivery may stay unacknowledged.").default("1800000").sets("queue.lease"),
-        setting("queue-type", Word(&["quorum"]), "Only quorum queues count deliveries.").default("quorum"),
+        setting("queue-type", Word(&["quorum", "classic"]), "Only quorum queues count deliveries.").default("quorum"),
+        setting("message-ttl", Time(Millis, 1, ANY), "Age at which a message that is not delivered is dead-lettered."),
+        setting("single-active-consumer", Flag, "Only one consumer gets messages.").default("false"),
+        setting(TTLS, Waits(Millis), "A TTL loop: the handler sends a failed message to a wait queue with this TTL, which dead-letters it back."),
+        setting("retry_queues", Whole(1, ANY), "The wait queues. By default each TTL has its own; a single one releases only its head."),
+        setting(LOOP_LIMIT, Whole(0, ANY), "Rounds of that loop before the handler gives up. By default, one for each TTL of a list, and no limit for a single TTL.").off(&["-1"]).caps_retries(),
     ],
-    prefixes: &["x-", "arguments.x-"],
-    ignored: &["dead-letter-routing-key", "dead-letter-strategy", "overflow", "quorum-initial-group-size", "replicas", "durable"],
+    prefixes: &["x-", "arguments.", "definition."],
+    ignored: &["name vhost durable auto_delete exclusive pattern apply-to priority dead-letter-routing-key dead-letter-strategy \
+        overflow max-length max-length-bytes max-priority expires queue-mode queue-version queue-leader-locator \
+        queue-master-locator quorum-initial-group-size target-group-size replicas max-in-memory-length max-in-memory-bytes \
+        ha-mode ha-params ha-sync-mode federation-upstream federation-upstream-set"],
     behaviours: &[&[
-        measured("A limit of N gives N+1 runs, and the last reject dead-letters the message.", "rabbit-requeue, rabbit-sleep"),
+        measured("A limit of N gives N+1 runs, and the last reject dead-letters the message.", "rabbit-requeue, rabbit-sleep, rabbit43-reject"),
         measured("With a limit, a rejected message returns at once, ahead of new ones.", "rabbit-requeue, rabbit-prefetch"),
         measured("Consumers with room take turns, busy or not.", "rabbit-prefetch"),
-        measured("A crash returns all that the consumer had prefetched, and counts against each.", "rabbit-crash"),
+        measured("A crash returns all that the consumer had prefetched, and counts against each.", "rabbit-crash, rabbit43-prefetch-crash"),
         docs("The limit is 20 by default from 4.0. With no dead-letter exchange, a message over it is dropped.", QUORUM),
         docs("Up to 4.2, with no limit, a returned message joins the back.", QUORUM),
-        docs("From 4.3 a nack does not count toward the limit, while a reject or a crash does.", QUORUM),
-        docs("From 4.3 the delay is `delayed-retry-min` x the counted failures, held to `delayed-retry-max`.", QUORUM),
+        measured("From 4.3 a nack does not count toward the limit, while a reject or a crash does.", "rabbit43-nack, rabbit43-delayed-nack"),
+        measured("From 4.3 a returned message goes ahead of new ones even with no limit.", "rabbit43-nolimit"),
+        measured("From 4.3 the delay is `delayed-retry-min` x the counted failures, held to `delayed-retry-max`, which by default is the same.", "rabbit43-delayed, rabbit43-delayed-nomax"),
+        measured("A crashed consumer's messages are delayed too.", "rabbit43-delayed-crash"),
+        docs("With no `delayed-retry-type`, nothing is delayed.", "RabbitMQ, rabbit_quorum_queue.erl"),
+        measured("From 4.3 `consumer-timeout` returns a message uncounted, and a late ack removes nothing.", "rabbit43-timeout"),
+        docs("Up to 4.2 it is checked once a minute, and counts. From 4.3 a classic queue has none.", "RabbitMQ docs, consumers"),
+        docs("A classic queue has no delivery limit, and a requeued message keeps its place.", QUORUM),
+        measured("A wait queue releases only its head, so in a shared one a short wait lasts as long as those ahead of it.", "rabbit-ttl, rabbit-ttl-tiers"),
         docs("A quorum queue holds prefetch to 2,000.", "RabbitMQ docs, consumer acknowledgements and publisher confirms"),
         assumed("The queue has a `dead-letter-exchange`, though none is given. Without one, what counts here as a dead letter is deleted.", implies_dlq),
         assumed("Consumers set no prefetch limit, so each takes messages in turn however many it holds.", |s| s.queue.prefetch == 2_000),
-        assumed("Without `delayed-retry-max`, the delay stays at `delayed-retry-min`.", |s| backs_off(s) && s.retry.backoff.max == Some(s.retry.backoff.nominal(1))),
-        assumed("A crashed consumer's messages return with no delay.", |s| crashes(s) && backs_off(s)),
-        assumed("In 4.3 a returned message goes ahead of new ones even with no limit.", |s| !gives_up(s) && s.retry.requeue == Requeue::Front),
-        assumed("`consumer-timeout` returns one message, and counts. Up to 4.2 it closes the whole channel, and in 4.3 it does not count.", |s| {
-            let held = s.mean_run().unwrap_or(0.0) * f64::from(s.queue.prefetch);
-            s.queue.leases.iter().any(|&lease| 2.0 * held >= lease as f64)
+        assumed("Each of the handler's waits has a queue of its own. If they share one, a short wait is held behind a long one: give `retry_queues = 1`.", |s| waits_differ(s) && !gave(s, "retry_queues") && !gave(s, DELAY[0])),
+        assumed("A crashed consumer's messages are not delayed, as nacks are not.", |s| crashes(s) && gave(s, DELAY[1]) && !backs_off(s)),
+        assumed("`consumer-timeout` returns only the messages that have passed it. Up to 4.2 it closes the channel, which returns all that the consumer holds.", |s| {
+            !is_on_version(s, "4.3") && s.queue.prefetch > 1 && s.queue.leases.iter().any(|&lease| may_take(s, s.queue.prefetch.into(), lease))
         }),
     ]],
     expand,
 };
 
 fn expand(broker: &mut Expansion) {
-    const LIMIT: &str = "delivery-limit";
-    let is_4_3 = broker.version() == "4.3";
-    let limit = broker.whole(LIMIT).filter(|_| broker.version() != "3.13" || broker.gave(&[LIMIT]));
-    let runs = limit.map(|limit| limit + 1);
+    let (is_4_3, is_quorum) = (broker.version() == "4.3", broker.word("queue-type") == "quorum");
+    let has_limit = is_quorum && (broker.version() != "3.13" || broker.gave(&[LIMIT]));
+    let runs = broker.whole(LIMIT).filter(|_| has_limit).map(|limit| limit + 1);
     let counts = !is_4_3 || broker.word("requeue-method") == "basic.reject";
+    broker.drop_unless_capped(Some("dead-letter-exchange"));
+    if !is_quorum {
+        broker.bypassed(LIMIT, "a classic queue counts no deliveries");
+        DELAY.iter().for_each(|name| broker.bypassed(name, "only a quorum queue delays a retry"));
+    }
+    if broker.is_on(TTLS) {
+        ttl_loop(broker, runs);
+    } else {
+        requeue(broker, runs, is_quorum, counts);
+    }
+    if broker.whole("retry_queues") == Some(1) {
+        broker.set("retry.wait_in_order", true, &["retry_queues"]);
+        if broker.scenario().is_some_and(waits_differ) {
+            let own =
+                Quoted { name: "retry.backoff".into(), value: String::new(), is_default: false };
+            let setting = if broker.is_on(TTLS) { broker.quoted(TTLS) } else { own };
+            let how = Overridden::HeldInLine(broker.quoted("retry_queues"));
+            broker.overrides.push(Override { setting, how });
+        }
+    }
+    let prefetch = broker.whole("prefetch_count").filter(|&count| count > 0);
+    let most = if is_quorum { 2_000 } else { u64::from(limits::HELD_BY_A_WORKER) };
+    broker.set("queue.prefetch", prefetch.unwrap_or(2_000).min(most) as i64, &["prefetch_count"]);
+    broker.default("queue.dispatch", "round-robin");
+    broker.expire("message-ttl", "waiting", true);
+    consumer_timeout(broker, is_4_3, is_quorum);
+    if is_4_3 && is_quorum && !broker.is_on(TTLS) {
+        delay(broker, counts);
+    } else if !is_4_3 && broker.gave(DELAY) {
+        broker.fail(DELAY, "delayed retry came with RabbitMQ 4.3", "set version = \"4.3\"");
+    }
+    if broker.is_on("single-active-consumer") {
+        broker.set("queue.ordering", "strict", &["single-active-consumer"]);
+        let waits_apart = |it: &Scenario| backs_off(it) && it.retry.wait == Wait::Broker;
+        broker.default("retry.overtake", broker.scenario().is_some_and(waits_apart));
+    }
+}
+
+/// Whether the broker holds waits of more than one length.
+fn waits_differ(scenario: &Scenario) -> bool {
+    let backoff = &scenario.retry.backoff;
+    let last = scenario.retry.max_attempts.map_or(u32::MAX, |cap| cap - 1).max(1);
+    backs_off(scenario)
+        && scenario.retry.wait == Wait::Broker
+        && (backoff.is_random() || backoff.nominal(1) != backoff.nominal(last))
+}
+
+/// The handler hands a failed message back to its queue.
+fn requeue(broker: &mut Expansion, runs: Option<u64>, is_quorum: bool, counts: bool) {
+    let instead = "the handler requeues a failed message at once";
+    broker.need(&[LOOP_LIMIT], (TTLS, "10000"), instead);
     broker.cap(runs.filter(|_| counts), &[LIMIT]);
-    if !counts {
+    if !is_quorum {
+        broker.way("retry.max_attempts", "", &[("queue-type", r#""quorum""#), (LIMIT, "20")]);
+    } else if !counts {
         const COUNT: &[(&str, &str)] = &[("requeue-method", r#""basic.reject""#), (LIMIT, "20")];
         broker.way("retry.max_attempts", "", if runs.is_some() { &COUNT[..1] } else { COUNT });
     }
     if let (false, Some(runs)) = (counts, runs) {
         broker.set("retry.crash.count", "free", &["requeue-method"]);
         broker.set("retry.crash.max", runs as i64, &[LIMIT]);
+        let reason = "from 4.3 a `basic.nack` does not count toward it, so only crashes do";
+        broker.overridden(LIMIT, Overridden::Bypassed(reason));
     }
     let has_limit =
         if broker.has("retry.max_attempts") { broker.is_capped() } else { runs.is_some() };
-    broker.default("retry.requeue", if has_limit || is_4_3 { "front" } else { "back" });
-    broker.drop_unless_capped(Some("dead-letter-exchange"));
-    let prefetch = broker.whole("prefetch_count").filter(|&count| count > 0);
-    broker.set(
-        "queue.prefetch",
-        prefetch.map_or(2_000, |count| count.min(2_000)) as i64,
-        &["prefetch_count"],
-    );
-    broker.default("queue.dispatch", "round-robin");
-    if is_4_3 {
-        delay(broker, counts);
-    } else if broker.gave(DELAY) {
-        broker.refuse(DELAY, "delayed retry came with RabbitMQ 4.3", "set version = \"4.3\"");
+    let keeps_place = has_limit || !is_quorum || broker.version() == "4.3";
+    broker.default("retry.requeue", if keeps_place { "front" } else { "back" });
+}
+
+/// Each round is a new message to the queue, so the queue's own limit counts only crashes.
+fn ttl_loop(broker: &mut Expansion, deliveries: Option<u64>) {
+    let ttls = broker.times(TTLS);
+    broker.waits(&ttls, &[TTLS]);
+    let rounds = match broker.gave(&[LOOP_LIMIT]) {
+        true => broker.whole(LOOP_LIMIT),
+        false => Some(ttls.len() as u64).filter(|&count| count > 1),
+    };
+    broker.cap(rounds.map(|rounds| rounds + 1), &[LOOP_LIMIT]);
+    broker.default("retry.exhausted", "dead-letter");
+    broker.terms.implied_dlq = None;
+    broker.default("retry.crash.count", "free");
+    broker.default("retry.crash.requeue", "front");
+    if let Some(deliveries) = deliveries {
+        broker.set("retry.crash.max", deliveries as i64, &[LIMIT]);
+        let reason = "each round of a TTL loop starts its count again, so only crashes reach it";
+        broker.overridden(LIMIT, Overridden::Bypassed(reason));
+    }
+}
+
+fn consumer_timeout(broker: &mut Expansion, is_4_3: bool, is_quorum: bool) {
+    const TIMEOUT: &str = "consumer-timeout";
+    if is_4_3 && !is_quorum {
+        broker.clear("queue.lease");
+        return broker.bypassed(TIMEOUT, "from 4.3 only a quorum queue has it");
+    }
+    broker.default("queue.late_success", "refused");
+    if is_4_3 && !broker.has_word("retry.wait", "lease") {
+        broker.default("retry.lease_uses_attempt", false);
+    } else if !is_4_3 && !broker.has("queue.lease") {
+        broker.default("queue.lease_sweep", "1min");
     }
 }
 
 fn delay(broker: &mut Expansion, counts: bool) {
-    let kind = if broker.gave(&[DELAY[1]]) { broker.word(DELAY[1]) } else { "all" };
+    let kind = broker.word(DELAY[1]);
     let applies = kind == "all" || kind == if counts { "failed" } else { "returned" };
     broker.require_order(DELAY[0], DELAY[2]);
     match broker.time(DELAY[0]) {
-        None if broker.gave(DELAY) && kind != "disabled" => broker.refuse(
+        None if kind != "disabled" => broker.fail(
             DELAY,
             "delayed retry needs `delayed-retry-min`",
             "add it, such as delayed-retry-min = 1000",
         ),
-        Some(least) if applies && counts => {
-            broker.backoff("linear", least, &DELAY[..2]);
-            let most = broker.time(DELAY[2]).unwrap_or(least);
-            broker.set("retry.backoff.max", duration(most), &DELAY[2..]);
-        }
         Some(least) if applies => {
-            broker.backoff("fixed", least, &DELAY[..2]);
-            broker.unused(DELAY[2], "a nack does not lengthen the delay");
+            if counts {
+                broker.backoff("linear", least, &DELAY[..2]);
+                let most = broker.time(DELAY[2]).unwrap_or(least);
+                broker.set("retry.backoff.max", duration(most), &DELAY[2..]);
+            } else {
+                broker.backoff("fixed", least, &DELAY[..2]);
+                broker.bypassed(DELAY[2], "a nack does not lengthen the delay");
+            }
+            broker.default("retry.crash.backoff", kind != "returned");
         }
-        _ => [DELAY[0], DELAY[2]]
-            .into_iter()
-            .for_each(|name| broker.unused(name, "`delayed-retry-type` leaves out these returns")),
+        _ if kind == "disabled" => {
+            let instead = "a failed message returns at once";
+            broker.need(&[DELAY[0], DELAY[2]], (DELAY[1], r#""all""#), instead);
+            const ON: &[(&str, &str)] = &[(DELAY[1], r#""all""#), (DELAY[0], "10000")];
+            broker.way("retry.backoff.base", "", ON);
+        }
+        _ => {
+            broker.bypassed(DELAY[0], "`delayed-retry-type` leaves out this `requeue-method`");
+            broker.unused(DELAY[2], "`delayed-retry-type` leaves out these returns");
+        }
     }
 }

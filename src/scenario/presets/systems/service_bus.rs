@@ -4,6 +4,11 @@ use crate::scenario::presets::prelude::*;
 
 const LOCKS: &str = "Service Bus docs, message transfers, locks and settlement";
 const DLQ: &str = "Service Bus docs, dead-letter queues";
+const TTL: &str = "DefaultMessageTimeToLive";
+const EXPIRED: &str = "DeadLetteringOnMessageExpiration";
+const RENEWAL: &str = "MaxAutoLockRenewalDuration";
+const CALLS: &str = "MaxConcurrentCalls";
+const SESSIONS: &str = "MaxConcurrentSessions";
 
 #[rustfmt::skip]
 pub const PRESET: Preset = Preset {
@@ -17,21 +22,32 @@ pub const PRESET: Preset = Preset {
         setting("LockDuration", Time(Seconds, 1, 300), "How long a delivered message is locked.").default("60").sets("queue.lease").example("\"PT1M\""),
         setting("RequiresSession", Flag, "Deliver each session in order.").default("false"),
         setting("PrefetchCount", Whole(0, 65_534), "Messages that a receiver buffers besides the one it is running.").default("0"),
-        setting("DefaultMessageTimeToLive", Time(Seconds, 1, ANY), "Age at which a message expires.").sets("queue.retention"),
-        setting("MaxConcurrentCalls", Whole(1, ANY), "Handlers in one process.").concurrency(),
+        setting(TTL, Time(Seconds, 1, ANY), "Age at which a message that is not locked expires.").aliases(&["default_message_ttl"]),
+        setting(EXPIRED, Flag, "Move an expired message to the DLQ, in place of deleting it.").aliases(&["EnableDeadLetteringOnMessageExpiration"]).default("false"),
+        setting(CALLS, Whole(1, ANY), "Handlers in one processor.").concurrency(),
+        setting(SESSIONS, Whole(1, ANY), "The same, for a processor of sessions."),
+        setting(RENEWAL, Time(Seconds, 0, ANY), "How long a processor renews a lock. It does so once this or one of the last two is given.").aliases(&["maxAutoRenewDuration", "max_lock_renewal_duration"]).default("300").off(&["-00:00:00.0010000", "infinite"]),
     ],
-    prefixes: &[],
-    ignored: &["MaxSizeInMegabytes", "EnableBatchedOperations", "EnablePartitioning"],
+    prefixes: &["properties.", "extensions.", "serviceBus.", "messageHandlerOptions.", "sessionHandlerOptions."],
+    ignored: &["name id type location apiVersion dependsOn namespace_id namespace_name topic_id resource_group_name status \
+        MaxSizeInMegabytes MaxMessageSizeInKilobytes EnableBatchedOperations batched_operations_enabled EnablePartitioning \
+        partitioning_enabled EnableExpress express_enabled RequiresDuplicateDetection DuplicateDetectionHistoryTimeWindow \
+        AutoDeleteOnIdle ForwardTo ForwardDeadLetteredMessagesTo DeadLetteringOnFilterEvaluationExceptions \
+        dead_lettering_on_filter_evaluation_error UserMetadata createdAt updatedAt accessedAt sizeInBytes messageCount \
+        countDetails AutoCompleteMessages autoComplete sessionIdleTimeout clientRetryOptions transportType maxMessageBatchSize"],
     behaviours: &[&[
         docs("A message is dead-lettered after N deliveries, 10 by default.", "azure-servicebus, QueueProperties"),
         docs("An abandon or an expired lock counts. The DLQ always exists, and is never cleaned up.", DLQ),
         docs("An abandoned message is unlocked at once, and returns at or near the front.", LOCKS),
         docs("In a session, an abandoned message is the next one served.", "Service Bus docs, message sessions"),
+        docs("A message cannot be completed once its lock has expired.", LOCKS),
+        docs("A processor renews a lock for 5 min by default.", "Azure SDK for .NET, ServiceBusProcessor.MaxAutoLockRenewalDuration"),
+        docs("An expired message is deleted, or dead-lettered if that is asked for. A locked one does not expire.", "Service Bus docs, message expiration"),
         assumed("The handler abandons a failed message. If yours lets the lock expire, set `retry.wait = \"lease\"`.", |s| retries(s) && s.retry.wait == Wait::Broker && !backs_off(s)),
         assumed("The handler's backoff frees its worker and keeps the count. Service Bus has no delay of its own; for a handler that sleeps, set `retry.wait = \"worker\"`.", |s| backs_off(s) && s.retry.wait == Wait::Broker),
         assumed("Any free worker serves any session. A real receiver keeps its session until it closes it.", is_ordered),
-        assumed("Locks are not renewed. Set `queue.renew_lease = true` for a client that renews them.", nears_its_lease),
-        assumed("An expired message is deleted, not dead-lettered.", |s| s.queue.retention.is_some()),
+        assumed("Locks are not renewed. A processor renews them: give `MaxAutoLockRenewalDuration` for one.", |s| nears_its_lease(s) && !gave(s, RENEWAL)),
+        assumed("The locks of prefetched messages are renewed too. A real processor renews only those that it is handling.", |s| s.queue.renew_lease && s.queue.prefetch > 1),
     ]],
     expand,
 };
@@ -43,5 +59,18 @@ fn expand(broker: &mut Expansion) {
     broker.set("queue.prefetch", buffered as i64 + 1, &["PrefetchCount"]);
     broker.default("retry.requeue", "front");
     broker.default("retry.crash.returns", "lease");
-    broker.way("queue.renew_lease", "true", &[]);
+    broker.default("queue.late_success", "refused");
+    broker.expire(TTL, "waiting", broker.is_on(EXPIRED));
+    broker.threads(CALLS);
+    if !broker.is_on("RequiresSession") {
+        broker.unused(SESSIONS, "there are no sessions");
+    } else if let Some(sessions) = broker.whole(SESSIONS) {
+        broker.offer("queue.workers", sessions as i64, &[SESSIONS]);
+        broker.threads(SESSIONS);
+        broker.replaced(CALLS, SESSIONS);
+    }
+    match broker.gave(&[RENEWAL, CALLS, SESSIONS]) {
+        true => broker.renew_for(RENEWAL),
+        false => broker.way("queue.renew_lease", "true", &[(RENEWAL, "3600")]),
+    }
 }

@@ -10,18 +10,15 @@ pub const FIFO: &[Behaviour] = &[
     assumed("Free groups are always found. SQS looks only at the first 120,000 messages, so a larger backlog in stuck groups blocks the rest.", |s| is_ordered(s) && s.expected_messages() > 120_000.0),
 ];
 
+#[rustfmt::skip]
 pub const PRESET: Preset = Preset {
     name: "sqs-fifo",
     system: "Amazon SQS, FIFO queue",
     blocks: "its message group",
-    ignored: &[
-        "QueueName",
-        "FifoQueue",
-        "ContentBasedDeduplication",
-        "ReceiveMessageWaitTimeSeconds",
-        "WaitTimeSeconds",
+    settings: &[
+        sqs::MAX_RECEIVE_COUNT, sqs::VISIBILITY, sqs::RETENTION, sqs::REDRIVE, sqs::DELAY, sqs::BATCH,
+        sqs::FIFO.default("true"),
     ],
     behaviours: &[sqs::BEHAVIOURS, FIFO],
-    expand: |broker| sqs::expand(broker, true),
     ..sqs::PRESET
 };

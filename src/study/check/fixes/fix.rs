@@ -54,6 +54,9 @@ pub(crate) enum Remedy {
     Breaker,
     WiderSpan,
     QueuePerWait,
+    Conform,
+    ChangePreset,
+    TurnOn,
     OneLayer,
 }
 
@@ -79,4 +82,5 @@ pub(crate) enum Advice {
     WaitOutsideQueue,
     QueuePerWait,
     ShorterCallTimeout,
+    MendSettings,
 }

@@ -1,11 +1,11 @@
 //! What might remove each hazard, in ordinary keys and with values from the hazard's figures.
 
 use super::disruptions;
-use super::fix::{Advice, Remedy::*};
+use super::fix::{Advice, Remedy, Remedy::*};
 use super::proposal::*;
 use super::values::{Edits, Value, Value::*, caps, round_times};
 use crate::scenario::{BatchFailure, CrashReturn, DlqLane, Identity};
-use crate::scenario::{Ordering, Scenario, Wait};
+use crate::scenario::{Mend, Ordering, Scenario, Wait};
 use crate::study::check::Check;
 use crate::study::check::hazards::Hazard;
 use crate::study::check::load::{Load, Resource};
@@ -17,6 +17,11 @@ const EASY_LOAD: f64 = 0.8;
 /// Seconds that a dead letter should wait for someone to look: a long weekend.
 pub(super) const TIME_TO_RESPOND: f64 = 4.0 * 86_400.0;
 
+/// Settings of the system, all together.
+fn give<'a>(remedy: Remedy, settings: impl Iterator<Item = &'a Mend>) -> Proposal {
+    Proposal(remedy, vec![settings.map(|(name, value)| (*name, Toml(value.clone()))).collect()])
+}
+
 /// The changes to try, in the order in which they are offered.
 pub(super) fn changes(check: &Check, hazard: &Hazard) -> Vec<Proposal> {
     use Hazard::*;
@@ -27,6 +32,13 @@ pub(super) fn changes(check: &Check, hazard: &Hazard) -> Vec<Proposal> {
     let twice = |key, time: Nanos| at_least(AllowLonger, key, time.saturating_mul(2));
     let half = |key, fitting: u32| each(HoldFewer, key, [fitting.div_ceil(2).max(1), 1].map(Count));
     match *hazard {
+        RefusedSetting(ref refusals) => {
+            vec![give(Conform, refusals.iter().filter_map(|refusal| refusal.mend.as_ref()))]
+        }
+        AnotherSystemsSetting { owner, .. } => {
+            vec![each(ChangePreset, "broker.preset", [Toml(format!("\"{owner}\""))])]
+        }
+        SettingWithoutEffect(ref settings) => vec![give(TurnOn, settings.iter().map(|it| &it.1))],
         NoCapUnderOrdering { .. } | PoisonFillsInFlight { .. } | PoisonNeverLeaves => {
             vec![new_cap(Cap, CAP), limit_age()]
         }
@@ -159,6 +171,9 @@ pub(super) fn advice(check: &Check, hazard: &Hazard, fall_short: bool) -> Vec<Ad
         BudgetDeadlock { .. } => Advice::WaitInHandler,
         GoodMessagesGivenUp { .. } | OutageOutlastsRetries { .. } | GivenUpBeforeReady { .. } => {
             Advice::WaitInHandler
+        }
+        RefusedSetting(_) | AnotherSystemsSetting { .. } | SettingWithoutEffect(_) => {
+            Advice::MendSettings
         }
         RetryStorm { .. } => Advice::EaseDependency,
         HerdWithoutJitter { .. } => Advice::JitterInHandler,

@@ -76,7 +76,7 @@ fn settings_for(draft: &Draft, scenario: &Scenario, key: &str, value: &Value) ->
     let value = match *value {
         Value::Count(count) => setting.nearest_count(count),
         Value::Time(time) => setting.nearest_time(time),
-        Value::Toml(_) => None,
+        Value::Toml(_) => named.map(|_| toml),
     };
     Some(vec![own(setting.name, &value?)])
 }

@@ -3,6 +3,7 @@
 use super::disruption::Disruption;
 use super::work::Work;
 use crate::scenario::{BatchFailure, DlqLane, NotReady, Ordering};
+use crate::scenario::{Mend, Refusal};
 use crate::study::check::load::Demand;
 use crate::units::Nanos;
 
@@ -10,6 +11,11 @@ use crate::units::Nanos;
 #[derive(Clone, Debug)]
 #[rustfmt::skip]
 pub(crate) enum Hazard {
+    RefusedSetting(Vec<Refusal>),
+    /// `owner` is the preset that has a setting of this name.
+    AnotherSystemsSetting { name: String, owner: &'static str },
+    /// Each setting, with the one that it needs.
+    SettingWithoutEffect(Vec<(String, Mend)>),
     NoCapUnderOrdering { ordering: Ordering, retention: Option<Nanos> },
     PoisonFillsInFlight { limit: u32 },
     PoisonNeverLeaves,
@@ -57,6 +63,9 @@ impl Hazard {
     /// A name for programs, which never changes.
     pub fn code(&self) -> &'static str {
         match self {
+            Self::RefusedSetting(_) => "refused-setting",
+            Self::AnotherSystemsSetting { .. } => "another-systems-setting",
+            Self::SettingWithoutEffect(_) => "setting-without-effect",
             Self::NoCapUnderOrdering { .. } => "no-cap-under-ordering",
             Self::PoisonFillsInFlight { .. } => "poison-fills-in-flight",
             Self::PoisonNeverLeaves => "poison-never-leaves",

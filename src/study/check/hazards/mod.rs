@@ -8,6 +8,7 @@ mod interruptions;
 mod leases;
 mod neighbours;
 mod outages;
+mod settings;
 mod severity;
 mod throttles;
 mod work;
@@ -21,6 +22,9 @@ pub(crate) use work::Work;
 /// The hazards of a scenario: first those that stop the queue or lose messages.
 pub(super) fn of(check: &Check) -> Vec<Hazard> {
     let finders: &[fn(&Check) -> Option<Hazard>] = &[
+        settings::borrowed,
+        settings::refused,
+        settings::without_effect,
         endings::no_cap,
         endings::cap_out_of_reach,
         endings::expiry_on_arrival,

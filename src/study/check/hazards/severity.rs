@@ -18,6 +18,10 @@ impl Hazard {
         match self {
             Self::Disruption(disruption) if disruption.is_mild() => Severity::Warning,
             Self::Disruption(_) => Severity::Error,
+            // The policy is not the one that was written.
+            Self::RefusedSetting(_)
+            | Self::AnotherSystemsSetting { .. }
+            | Self::SettingWithoutEffect(_) => Severity::Error,
             // These lose messages, or give good ones up.
             Self::ExpireOnArrival { .. }
             | Self::RetentionBeforeCap { .. }

@@ -1,0 +1,131 @@
+//! A scenario with a `[broker]` table to a checked one, which remembers what the preset did.
+
+use super::expansion::{Expansion, Input};
+use super::merge::merge;
+use super::objections;
+use super::table::Table;
+use crate::scenario::model::{Broker, Expanded, Release, Scenario};
+use crate::scenario::read::{Node, Read};
+
+type ReadKeys<'a> = &'a dyn Fn(&Node) -> Read<Scenario>;
+
+/// Reads `root`, with its preset if it has one, and tells whether it says how many workers there are.
+pub(in crate::scenario) fn read(root: &Node, read_keys: ReadKeys) -> Read<(Scenario, bool)> {
+    let Some(table) = root.get("broker") else {
+        return Ok((read_keys(root)?, root.get("queue.workers").is_some()));
+    };
+    let resolver = Resolver { table: &Table::read(table)?, root, read_keys };
+    let scenario = resolver.scenario()?;
+    let broker = scenario.notes.broker.as_ref().expect("it was just resolved");
+    let sets_workers = |entry: &Expanded| entry.key == "queue.workers" && entry.value.is_some();
+    let has_workers = root.get("queue.workers").is_some() || broker.keys.iter().any(sets_workers);
+    Ok((scenario, has_workers))
+}
+
+/// The ordinary keys that the settings given under `[broker]` set.
+pub(in crate::scenario) fn keys_of_given_settings(root: &Node) -> Vec<&'static str> {
+    let Some(Ok(table)) = root.get("broker").map(Table::read) else { return Vec::new() };
+    let keys = expand(&table, input(&table, root)).keys;
+    keys.iter().filter(|entry| !entry.by.is_empty()).map(|entry| entry.key).collect()
+}
+
+fn input<'a>(table: &'a Table, root: &'a Node) -> Input<'a> {
+    Input {
+        settings: table.preset.settings,
+        version: table.version,
+        is_version_given: table.release != Release::NotGiven,
+        given: &table.given,
+        named_at: &table.node,
+        root,
+        first: None,
+    }
+}
+
+fn expand<'a>(table: &Table, input: Input<'a>) -> Expansion<'a> {
+    let mut expansion = Expansion::new(input);
+    (table.preset.expand)(&mut expansion);
+    expansion
+}
+
+struct Resolver<'a> {
+    table: &'a Table,
+    root: &'a Node,
+    read_keys: ReadKeys<'a>,
+}
+
+impl Resolver<'_> {
+    fn read(&self, expansion: &Expansion) -> Read<(Scenario, Vec<Expanded>)> {
+        let (merged, keys) = merge(expansion)?;
+        match (self.read_keys)(&merged) {
+            Ok(scenario) => Ok((scenario, keys)),
+            Err(error) => {
+                let broker = self.broker(expansion, keys);
+                Err(error.with_keys_renamed(|key| broker.name_for(key)))
+            }
+        }
+    }
+
+    fn scenario(&self) -> Read<Scenario> {
+        let blind = expand(self.table, input(self.table, self.root)).finish()?;
+        let (first, first_keys) = self.read(&blind)?;
+        let input = Input { first: Some(&first), ..input(self.table, self.root) };
+        let expansion = expand(self.table, input).finish()?;
+        let (mut scenario, keys) = match expansion.keys == blind.keys {
+            true => (first.clone(), first_keys),
+            false => self.read(&expansion)?,
+        };
+        let between_keys = objections::between_keys(&expansion, &keys, &scenario);
+        let mut broker = self.broker(&expansion, keys);
+        broker.overrides.extend(between_keys);
+        broker.influences = (broker.given.iter())
+            .map(|&(name, _)| (name, self.keys_that_follow(name, input, &expansion)))
+            .collect();
+        // Only what the user wrote can be called unused.
+        let effects = scenario.effects();
+        let notes = &mut scenario.notes;
+        notes.unused =
+            [broker.unused(&effects), effects.unused_among(|key| self.root.get(key).is_some())]
+                .concat();
+        notes
+            .resolved
+            .insert_str(0, &format!("# Expanded from the preset {}\n", broker.describe()));
+        notes.broker = Some(broker);
+        Ok(scenario)
+    }
+
+    fn broker(&self, expansion: &Expansion, keys: Vec<Expanded>) -> Broker {
+        let table = self.table;
+        let unused = [&table.unused[..], &expansion.unused].concat();
+        let given = (table.given.iter())
+            .filter(|given| unused.iter().all(|(unused, _)| unused != given.setting.name))
+            .map(|given| (given.setting.name, given.reading.show()))
+            .collect();
+        Broker {
+            name: table.preset.name,
+            version: expansion.version(),
+            release: table.release,
+            given,
+            influences: Vec::new(),
+            keys,
+            terms: expansion.terms,
+            ways: expansion.ways.clone(),
+            unused,
+            overrides: [&table.overrides[..], &expansion.overrides].concat(),
+            refusals: [&table.refusals[..], &expansion.refusals].concat(),
+            borrowed: table.borrowed.clone(),
+        }
+    }
+
+    /// The keys that name this setting as their source, or that would differ without it.
+    fn keys_that_follow(&self, setting: &str, input: Input, with: &Expansion) -> Vec<&'static str> {
+        let others: Vec<_> =
+            input.given.iter().filter(|given| given.setting.name != setting).cloned().collect();
+        let without = expand(self.table, Input { given: &others, ..input });
+        (with.keys.iter().chain(&without.keys))
+            .filter(|entry| {
+                entry.by.contains(&setting) || with.value(entry.key) != without.value(entry.key)
+            })
+            .map(|entry| entry.key)
+            .collect()
+    }
+}

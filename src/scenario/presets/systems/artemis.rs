@@ -1,0 +1,62 @@
+//! ActiveMQ Artemis, as an address setting has it.
+
+use crate::scenario::presets::prelude::*;
+
+const MANUAL: &str = "Artemis user manual, message redelivery and undelivered messages";
+const GROWTH: &[&str; 3] =
+    &["redelivery-delay", "redelivery-delay-multiplier", "max-redelivery-delay"];
+const JITTER: &str = "redelivery-collision-avoidance-factor";
+
+#[rustfmt::skip]
+pub const PRESET: Preset = Preset {
+    name: "artemis",
+    system: "ActiveMQ Artemis",
+    versions: &[],
+    wait: "none",
+    blocks: "nothing",
+    settings: &[
+        setting("max-delivery-attempts", Whole(1, ANY), "Runs, the first included.").default("10").off(&["-1"]).caps_runs().example("5"),
+        setting(GROWTH[0], Time(Millis, 0, ANY), "The first wait.").default("0").example("1000"),
+        setting(GROWTH[1], Number(1.0, f64::MAX), "Its growth.").aliases(&["redelivery-multiplier"]).default("1"),
+        setting(GROWTH[2], Time(Millis, 0, ANY), "The longest wait. Unset, it is 10 times the first."),
+        setting(JITTER, Number(0.0, 1.0), "Jitter: that share more or less.").default("0"),
+        setting("dead-letter-address", Named, "Where given-up messages go. Without one they are dropped.").synonyms(&[("", "false")]).example("\"DLQ\""),
+        setting("expiry-delay", Time(Millis, 1, ANY), "Age at which a message that is not delivered expires.").default("-1").off(&["-1"]),
+        setting("expiry-address", Named, "Where it goes then. Without one it is dropped.").synonyms(&[("", "false")]),
+        setting("concurrency", Whole(1, ANY), "Consumers in one process.").concurrency(),
+    ],
+    prefixes: &["address-setting."],
+    ignored: &["match auto-create-dead-letter-resources dead-letter-queue-prefix dead-letter-queue-suffix auto-create-expiry-resources \
+        max-size-bytes max-size-messages page-size-bytes max-read-page-messages max-read-page-bytes page-limit-bytes \
+        page-limit-messages address-full-policy message-counter-history-day-limit auto-create-queues auto-create-addresses \
+        auto-delete-queues auto-delete-addresses redistribution-delay send-to-dla-on-no-route slow-consumer-threshold \
+        slow-consumer-policy default-consumer-window-size consumerWindowSize"],
+    behaviours: &[&[
+        docs("`max-delivery-attempts` counts runs, 10 by default. With no `dead-letter-address` the message is then removed.", MANUAL),
+        docs("The broker holds the wait, and delivers other messages meanwhile. It grows to 10 times the first by default.", MANUAL),
+        assumed("Consumers hold one message at a time. By default they buffer 1 MiB; give `queue.prefetch` for that.", |s| s.queue.prefetch == 1 && crashes(s)),
+        assumed("An expired message counts as a dead letter if it has an address to go to.", |s| gave(s, "expiry-address") && gave(s, "expiry-delay")),
+    ]],
+    expand,
+};
+
+fn expand(broker: &mut Expansion) {
+    let first = broker.time(GROWTH[0]).unwrap_or(0);
+    broker.exponential(GROWTH);
+    if !broker.gave(&GROWTH[2..]) {
+        broker.set("retry.backoff.max", duration(first.saturating_mul(10)), &GROWTH[2..]);
+    }
+    if first == 0 {
+        let settings = [GROWTH[1], GROWTH[2], JITTER];
+        broker.need(&settings, (GROWTH[0], "1000"), "a failed message returns at once");
+    }
+    if let Some(share) = broker.number(JITTER).filter(|&share| share > 0.0) {
+        broker.set("retry.backoff.jitter", format!("{}%", 100.0 * share), &[JITTER]);
+    }
+    broker.way("retry.backoff.jitter", "full", &[(JITTER, "0.5")]);
+    broker.default("retry.requeue", "front");
+    broker.default("retry.crash.backoff", true);
+    broker.drop_unless(&["dead-letter-address"]);
+    broker.expire("expiry-delay", "waiting", broker.is_on("expiry-address"));
+    broker.threads("concurrency");
+}

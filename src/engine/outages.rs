@@ -35,7 +35,7 @@ fn time_left(lasts: &Service, bits: &mut Bits) -> Nanos {
         Service::Exponential { mean } => return exponential(mean, bits),
         Service::Fixed(length) => length as f64,
         Service::LogNormal { median, sigma } => {
-            let median = median * (sigma * sigma).exp();
+            let median = median * libm::exp(sigma * sigma);
             draw_length(&Service::LogNormal { median, sigma }, bits) as f64
         }
         Service::Uniform { min, max } => {

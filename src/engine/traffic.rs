@@ -78,7 +78,7 @@ impl Stream<'_> {
                     None => NEVER,
                     Some(fewer) => {
                         // The least of `left` uniform times, so that a bucket needs no sorting.
-                        let part = -(-self.rng.sample::<f64, _>(Exp1) / *left as f64).exp_m1();
+                        let part = -libm::expm1(-self.rng.sample::<f64, _>(Exp1) / *left as f64);
                         *left = fewer;
                         (self.at + (part * (*end - self.at) as f64) as Nanos).min(*end - 1)
                     }

@@ -55,7 +55,7 @@ pub(super) fn draw_length(lengths: &Service, bits: &mut Bits) -> Nanos {
         Service::Fixed(length) => *length,
         Service::Exponential { mean } => exponential(*mean, bits),
         Service::LogNormal { median, sigma } => {
-            to_nanos(median * (sigma * bits.sample::<f64, _>(StandardNormal)).exp())
+            to_nanos(median * libm::exp(sigma * bits.sample::<f64, _>(StandardNormal)))
         }
         Service::Uniform { min, max } => bits.random_range(*min..=*max),
         Service::Samples(samples) => samples[bits.random_range(0..samples.len())],

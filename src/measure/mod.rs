@@ -26,7 +26,7 @@ pub use levels::{Extent, Levels};
 pub use metrics::{METRICS, Metric, Unit};
 pub use outcome::Outcome;
 pub use pace::{Pace, PaceWatch};
-pub use playback::{Frame, Journey, Location, Playback, Scout, Shot};
+pub use playback::{Frame, Journey, Location, Playback, Scout, Shot, Spell};
 pub(crate) use recorder::Recorder;
 pub use recorder::Taps;
 pub use series::Bucket;

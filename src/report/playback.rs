@@ -6,25 +6,24 @@ use serde_json::{Value, json};
 use super::names;
 use super::run::charts::marks;
 use crate::engine::Use;
-use crate::measure::{Frame, Journey, Location, Playback, Stretch};
+use crate::measure::{Frame, Journey, Location, Playback, Spell};
 use crate::scenario::DlqLane;
 use crate::study::Run;
 use crate::units::seconds;
 
 /// The playback, or why there is none.
 pub(super) fn json(run: &Run, playback: &Playback) -> Result<Value, &'static str> {
-    let (scenario, Playback { shot, journeys, stretches, frames }) = (&run.scenario, playback);
+    let (scenario, Playback { shot, journeys, spells, frames, pool }) = (&run.scenario, playback);
     if journeys.is_empty() {
         return Err("No message arrives, so there is nothing to play.");
     } else if shot.from == shot.to {
         return Err("It all happens in one instant. Try runs that take some time.");
     }
     let numbers: FxHashMap<_, _> = journeys.iter().map(|one| one.message.id).zip(0..).collect();
-    let stretch = |&Stretch { worker, from, to, on, message }: &Stretch| {
-        let number: &u32 = numbers.get(&message.id)?;
-        Some(json!([seconds(from), seconds(to), worker, number, names::USES[on as usize].1]))
+    let spell = |&Spell { worker, from, to, on, message }: &Spell| {
+        let number: Option<&u32> = message.and_then(|message| numbers.get(&message));
+        json!([seconds(from), seconds(to), worker, number, names::USES[on as usize].1])
     };
-    let scales = scenario.queue.scales.iter().map(|scale| (seconds(scale.at), scale.workers));
     let marks = marks(run).into_iter().map(|mark| json!([mark.at, mark.until, mark.label]));
     Ok(json!({
         "start": seconds(shot.from),
@@ -32,11 +31,11 @@ pub(super) fn json(run: &Run, playback: &Playback) -> Result<Value, &'static str
         "is_cut": run.detail.buckets.last().is_some_and(|bucket| shot.to < bucket.end.now),
         "one_in": shot.one_in,
         "workers": scenario.queue.most_workers(),
-        "pool": std::iter::once((0.0, scenario.queue.workers)).chain(scales).collect::<Vec<_>>(),
+        "pool": pool.iter().map(|&(at, workers)| (seconds(at), workers)).collect::<Vec<_>>(),
         "dead_letters_hold_lanes": scenario.dlq.lane == DlqLane::Hold,
         "marks": marks.collect::<Vec<_>>(),
         "messages": journeys.iter().map(|one| journey(run, one)).collect::<Vec<_>>(),
-        "stretches": stretches.iter().filter_map(stretch).collect::<Vec<_>>(),
+        "spells": spells.iter().map(spell).collect::<Vec<_>>(),
         "frames": frames.iter().map(frame).collect::<Vec<_>>(),
     }))
 }

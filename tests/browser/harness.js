@@ -112,6 +112,12 @@ export async function simulated(page, action) {
 /** @type {(page: Page, id: string) => Promise<void>} */
 export const pick = (page, id) => simulated(page, () => page.selectOption("#picker", id));
 
+/** The same, where the first replication will do. @type {(page: Page, id: string) => Promise<void>} */
+export async function preview(page, id) {
+  await page.selectOption("#picker", id);
+  await page.locator("#results:not([data-state=running])").waitFor();
+}
+
 /** @type {(page: Page, from: string, to: string) => Promise<void>} */
 export const retype = async (page, from, to) => page.fill("#toml", (await page.inputValue("#toml")).replace(from, to));
 

@@ -36,7 +36,7 @@ impl Frames {
 
     pub fn hear(&mut self, now: Nanos, event: Event) {
         self.take_before(now);
-        let Event::Spent { from, to, on, message: Some(_), .. } = event else { return };
+        let Event::Spent { from, to, on, .. } = event else { return };
         let first = self.frames.partition_point(|frame| frame.at <= from).max(1);
         for next in first..self.frames.len() {
             let (start, end) = (self.frames[next - 1].at, self.frames[next].at);

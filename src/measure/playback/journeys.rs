@@ -5,10 +5,9 @@ use rustc_hash::FxHashMap;
 use super::shot::Shot;
 use super::whereabouts::{Location, Move};
 use crate::engine::{Event, MessageId, MessageInfo, Use};
-use crate::measure::timeline::Stretch;
 use crate::units::Nanos;
 
-/// With this many moves and stretches together, a shot is cut short.
+/// With this many moves and spells together, a shot is cut short.
 const MOST_RECORDS: usize = 30_000;
 
 /// One message's way through the queue.
@@ -28,6 +27,17 @@ pub struct Journey {
     pub left_lane_at: Option<Nanos>,
     /// Whether some of its wait for that first run was head-of-line blocking.
     pub was_blocked: bool,
+}
+
+/// A stretch of one worker's time that was not idle. A restart is on no message.
+#[derive(Clone, Copy, Debug)]
+#[expect(missing_docs, reason = "the fields are those of `Event::Spent`")]
+pub struct Spell {
+    pub worker: u32,
+    pub from: Nanos,
+    pub to: Nanos,
+    pub on: Use,
+    pub message: Option<MessageId>,
 }
 
 impl Journey {
@@ -62,7 +72,7 @@ impl Journey {
 pub(super) struct Journeys {
     shot: Shot,
     journeys: FxHashMap<MessageId, Journey>,
-    stretches: Vec<Stretch>,
+    spells: Vec<Spell>,
     records: usize,
     /// It is complete only before this time.
     cut_at: Option<Nanos>,
@@ -70,55 +80,52 @@ pub(super) struct Journeys {
 
 impl Journeys {
     pub fn new(shot: Shot) -> Self {
-        Self { shot, journeys: FxHashMap::default(), stretches: vec![], records: 0, cut_at: None }
+        Self { shot, journeys: FxHashMap::default(), spells: vec![], records: 0, cut_at: None }
     }
 
     pub fn hear(&mut self, now: Nanos, event: Event, moved: Option<Move>) {
         let shot = self.shot;
-        let Some(message) = event.message().filter(|message| shot.draws(message.id)) else {
-            return;
-        };
         if self.records >= MOST_RECORDS {
             self.cut_at.get_or_insert(shot.seen_at(now));
         }
+        // A spell is reported at its end, so it matters after the cut as well.
+        if let Event::Spent { worker, from, to, on, message } = event
+            && (on != Use::Idle && shot.one_in.is_none() && from.max(shot.from) < to)
+            && self.cut_at.is_none_or(|cut_at| from < cut_at)
+        {
+            let message = message.map(|message| message.id);
+            self.spells.push(Spell { worker, from, to, on, message });
+            self.records += 1;
+        }
+        let Some(message) = event.message().filter(|message| shot.draws(message.id)) else {
+            return;
+        };
         let moved = moved.filter(|_| self.cut_at.is_none());
         if moved.as_ref().is_some_and(|moved| moved.from.is_none()) {
             self.journeys.insert(message.id, Journey::new(message));
         }
         let Some(journey) = self.journeys.get_mut(&message.id) else { return };
         journey.note(now, event);
-        match (moved, event) {
-            (Some(Move { to, .. }), _) if to.is_final() && now < shot.from => {
-                self.journeys.remove(&message.id);
-            }
-            (Some(Move { to, .. }), _) => {
-                let attempts = match event {
-                    Event::AttemptStarted { attempt, .. } => attempt,
-                    _ => journey.moves.last().map_or(0, |&(.., attempts)| attempts),
-                };
-                // A location that is left before it is seen would never be drawn.
-                let at = shot.seen_at(now);
-                let replaced = journey.moves.pop_if(|(last, ..)| *last == at);
-                journey.moves.push((at, to, attempts));
-                self.records += usize::from(replaced.is_none() && now >= shot.from);
-            }
-            // A stretch is reported at its end, so it matters after the cut as well.
-            (None, Event::Spent { worker, from, to, on, .. })
-                if shot.one_in.is_none()
-                    && from.max(shot.from) < to
-                    && self.cut_at.is_none_or(|cut_at| from < cut_at) =>
-            {
-                self.stretches.push(Stretch { worker, from, to, on, message });
-                self.records += 1;
-            }
-            _ => {}
+        let Some(Move { to, .. }) = moved else { return };
+        if to.is_final() && now < shot.from {
+            self.journeys.remove(&message.id);
+            return;
         }
+        let attempts = match event {
+            Event::AttemptStarted { attempt, .. } => attempt,
+            _ => journey.moves.last().map_or(0, |&(.., attempts)| attempts),
+        };
+        // A location that is left before it is seen would never be drawn.
+        let at = shot.seen_at(now);
+        let replaced = journey.moves.pop_if(|(last, ..)| *last == at);
+        journey.moves.push((at, to, attempts));
+        self.records += usize::from(replaced.is_none() && now >= shot.from);
     }
 
-    /// The journeys in order of arrival, the stretches, and the cut if there was one.
-    pub fn finish(self) -> (Vec<Journey>, Vec<Stretch>, Option<Nanos>) {
+    /// The journeys in order of arrival, the spells, and the cut if there was one.
+    pub fn finish(self) -> (Vec<Journey>, Vec<Spell>, Option<Nanos>) {
         let mut journeys: Vec<_> = self.journeys.into_values().collect();
         journeys.sort_by_key(|journey| journey.message.arrival());
-        (journeys, self.stretches, self.cut_at)
+        (journeys, self.spells, self.cut_at)
     }
 }

@@ -10,13 +10,12 @@ mod shot;
 mod whereabouts;
 
 pub use frames::Frame;
-pub use journeys::Journey;
+pub use journeys::{Journey, Spell};
 pub use scout::Scout;
 pub use shot::Shot;
 pub use whereabouts::Location;
 
 use super::recorder::{Recorder, Taps};
-use super::timeline::Stretch;
 use crate::engine::{Conditions, Engine, Event, Halt, Progress};
 use crate::scenario::Scenario;
 use crate::units::Nanos;
@@ -32,9 +31,11 @@ pub struct Playback {
     /// Of the messages that are drawn, in order of arrival.
     pub journeys: Vec<Journey>,
     /// Runs, sleeps and restarts. A crowd has none.
-    pub stretches: Vec<Stretch>,
+    pub spells: Vec<Spell>,
     /// A crowd's counts, of all its messages and workers.
     pub frames: Vec<Frame>,
+    /// The size of the pool from each time on.
+    pub pool: Vec<(Nanos, u32)>,
 }
 
 impl Playback {
@@ -46,7 +47,12 @@ impl Playback {
     ) -> Result<Self, Halt> {
         let mut whereabouts = Whereabouts::new(scenario);
         let (mut journeys, mut frames) = (Journeys::new(shot), Frames::new(shot));
+        let mut pool = vec![(shot.from, scenario.queue.workers)];
         let mut listen = |now: Nanos, event: Event| {
+            if let Event::Scaled { workers } = event {
+                pool.pop_if(|(at, _)| *at == shot.seen_at(now));
+                pool.push((shot.seen_at(now), workers));
+            }
             frames.hear(now, event);
             let moved = whereabouts.follow(now, event);
             moved.iter().for_each(|moved| frames.count(now, moved));
@@ -63,8 +69,8 @@ impl Playback {
         // Finishing reports the runs and the blocking that are still under way.
         while !is_cancelled() && engine.advance(shot.to + 1)? == Progress::Paused {}
         drop(engine.finish());
-        let (journeys, stretches, cut_at) = journeys.finish();
+        let (journeys, spells, cut_at) = journeys.finish();
         let shot = Shot { to: cut_at.unwrap_or(shot.to), ..shot };
-        Ok(Self { shot, journeys, stretches, frames: frames.finish(&blocked_times) })
+        Ok(Self { shot, journeys, spells, frames: frames.finish(&blocked_times), pool })
     }
 }

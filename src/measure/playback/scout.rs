@@ -22,8 +22,8 @@ const CALM: u64 = 8;
 /// This part of an incident's length is played before it, and after it.
 const MARGIN: u64 = 10;
 
-/// Listens to a replication for its incidents: outages, overloads, deploys, bursts and replays,
-/// each until the messages that it struck are resolved.
+/// Listens to a replication for its incidents: outages, overloads, deploys, restarts, bursts and
+/// replays, each until the messages that it struck are resolved.
 pub struct Scout {
     calm: Nanos,
     workers: u32,
@@ -105,7 +105,11 @@ impl Observer for Scout {
     fn observe(&mut self, now: Nanos, event: Event) {
         let Some(message) = event.message() else { return };
         let is_of_incident = match event {
-            Event::RunEnded { failure: Some(Cause::Outage | Cause::Overload), .. }
+            Event::RunEnded {
+                failure: Some(Cause::Outage | Cause::Overload | Cause::Quota),
+                ..
+            }
+            | Event::AttemptFailed { cause: Cause::Restart | Cause::ScaleIn, .. }
             | Event::BecamePoison { .. }
             | Event::Replayed { .. } => {
                 self.struck.insert(message.id);

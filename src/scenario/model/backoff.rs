@@ -110,10 +110,11 @@ impl Backoff {
         self.held_to_max(match &self.growth {
             Growth::List(waits) => waits[waits.len().min(attempt as usize) - 1] as f64,
             Growth::Exponential { base, factor } => {
-                *base as f64 * factor.powf(k - 1.0).min(SATURATED)
+                *base as f64 * libm::pow(*factor, k - 1.0).min(SATURATED)
             }
             Growth::Polynomial { base, power, offset, lag } => {
-                *base as f64 * (k - f64::from(*lag)).powf(*power).min(SATURATED) + *offset as f64
+                *base as f64 * libm::pow(k - f64::from(*lag), *power).min(SATURATED)
+                    + *offset as f64
             }
         })
     }

@@ -91,6 +91,6 @@ impl Dependency {
     /// The chance that a run fails, while runs start at this `rate` a second.
     pub fn failure_chance(&self, rate: f64) -> f64 {
         let headroom = self.capacity.per_second() / rate;
-        if headroom < 1.0 { 1.0 - headroom.powf(1.0 + self.collapse) } else { 0.0 }
+        if headroom < 1.0 { 1.0 - libm::pow(headroom, 1.0 + self.collapse) } else { 0.0 }
     }
 }

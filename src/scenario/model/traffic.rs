@@ -155,7 +155,7 @@ impl Service {
         match self {
             Self::Fixed(length) => *length as f64,
             Self::Exponential { mean } => *mean,
-            Self::LogNormal { median, sigma } => median * (sigma * sigma / 2.0).exp(),
+            Self::LogNormal { median, sigma } => median * libm::exp(sigma * sigma / 2.0),
             Self::Uniform { min, max } => (*min as f64 + *max as f64) / 2.0,
             Self::Samples(samples) => {
                 samples.iter().map(|&sample| sample as f64).sum::<f64>() / samples.len() as f64

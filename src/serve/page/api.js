@@ -17,14 +17,14 @@ import { send } from "./transport.js";
  * @typedef {"queued" | "delivered" | "waiting" | "done" | "dead" | "lost"} Place
  * @typedef {Record<Place, number>} Counts
  * @typedef {[at: number, place: Place, attempts: number, worker: number]} Move
- * @typedef {[from: number, to: number, worker: number, message: number, use: string]} Stretch
+ * @typedef {[from: number, to: number, worker: number, message: number | null, use: string]} Spell
  * @typedef {[at: number, counts: Counts, blocked: number, workers: Record<string, number>]} Frame
  * @typedef {{name: string, lane: number, poison_from: number | null, first_run_at: number | null,
  *   failing_from: number | null, left_lane_at: number | null, was_blocked: boolean, moves: Move[]}} Journey
  * @typedef {{start: number, end: number, is_cut: boolean, one_in: number | null, workers: number,
  *   pool: [at: number, workers: number][], dead_letters_hold_lanes: boolean,
- *   marks: [at: number, until: number | null, label: string][], messages: Journey[], stretches: Stretch[],
- *   frames: Frame[]}} Playback a crowd has `one_in` and `frames`, and any other has `stretches`
+ *   marks: [at: number, until: number | null, label: string][], messages: Journey[], spells: Spell[],
+ *   frames: Frame[]}} Playback a crowd has `one_in` and `frames`, and any other has `spells`
  *
  * @typedef {{heading: string, html: string}} Section the library has escaped all the text in `html`
  * @typedef {{name: string, title: string, svg: string}} Chart

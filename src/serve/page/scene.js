@@ -1,7 +1,7 @@
 // A playback at one instant: where each message is, and what each worker does.
 
 /**
- * @import { Counts, Frame, Place, Playback, Stretch } from "./api.js"
+ * @import { Counts, Frame, Place, Playback, Spell } from "./api.js"
  *
  * @typedef {object} Token
  * @property {number} number its place in arrival order, among those that are drawn
@@ -74,10 +74,10 @@ export class Film {
   constructor(playback, ordering) {
     this.playback = playback;
     this.ordering = ordering;
-    const { frames, stretches, workers } = playback;
-    /** @type {Stretch[][]} */
+    const { frames, spells, workers } = playback;
+    /** @type {Spell[][]} */
     this.shifts = Array.from({ length: frames.length > 0 ? 0 : workers }, () => []);
-    for (const stretch of stretches.toSorted((a, b) => a[0] - b[0])) this.shifts[stretch[2]].push(stretch);
+    for (const spell of spells.toSorted((a, b) => a[0] - b[0])) this.shifts[spell[2]].push(spell);
 
     const drawn = tally(playback);
     /** The most messages that each place must ever draw. */
@@ -90,7 +90,7 @@ export class Film {
     /** The highest that a line of the curve goes. */
     this.peakLevel = this.rows.reduce((most, [, { queued, waiting, dead }]) => Math.max(most, queued + waiting, dead), 0);
     /** When a message moves or a worker turns to something else, in no order. */
-    this.instants = [...this.rows.map(([at]) => at), ...stretches.flatMap(([from, to]) => [from, to])];
+    this.instants = [...this.rows.map(([at]) => at), ...spells.flatMap(([from, to]) => [from, to])];
   }
 
   /** @type {(time: number) => Scene} */
@@ -135,7 +135,7 @@ export class Film {
 
   /** Counts the workers, finds who is blocked now, and keeps the culprits that block someone. @type {(scene: Scene, time: number) => void} */
   #addIndividuals(scene, time) {
-    for (const { use, message } of scene.jobs) if (message !== null) scene.uses[use] = (scene.uses[use] ?? 0) + 1;
+    for (const { use } of scene.jobs) if (use !== "idle" && use !== "absent") scene.uses[use] = (scene.uses[use] ?? 0) + 1;
     scene.pool = scene.jobs.filter(({ use }) => use !== "absent").length;
     const laneOf = (/** @type {Token} */ { number }) => this.playback.messages[number].lane;
     const ofLane = new Map(scene.culprits.toReversed().map((culprit) => [laneOf(culprit), culprit]));
@@ -175,10 +175,10 @@ export class Film {
   }
 }
 
-/** @type {(shift: Stretch[], time: number, isInPool: boolean) => Job} */
+/** @type {(shift: Spell[], time: number, isInPool: boolean) => Job} */
 function job(shift, time, isInPool) {
-  const stretch = shift[lastBy(shift, time)];
-  if (!stretch || stretch[1] <= time) return { use: isInPool ? "idle" : "absent", message: null, progress: 0 };
-  const [from, to, , message, use] = stretch;
+  const spell = shift[lastBy(shift, time)];
+  if (!spell || spell[1] <= time) return { use: isInPool ? "idle" : "absent", message: null, progress: 0 };
+  const [from, to, , message, use] = spell;
   return { use, message, progress: (time - from) / (to - from) };
 }

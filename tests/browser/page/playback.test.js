@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { bundled, clock, pick, scrubTo, simulated, stages, suite } from "../harness.js";
+import { bundled, clock, pick, preview, scrubTo, simulated, stages, suite } from "../harness.js";
 
 /** @import { Page } from "playwright-core" */
 
@@ -67,7 +67,7 @@ test("stepping stops where a worker falls asleep, on a clock that moves at every
 
 test("a deploy is played from its first dead letters to the end of their replay", async () => {
   const page = await open();
-  await pick(page, "bad-deploy");
+  await preview(page, "bad-deploy");
   // 504 invoices a minute die from minute 10 to minute 20, and are replayed from minute 25.
   assertNear(await countAt(page, 15 * 60, "in the DLQ"), 2520);
   assertNear(await countAt(page, 22 * 60, "in the DLQ"), 5040);
@@ -76,12 +76,12 @@ test("a deploy is played from its first dead letters to the end of their replay"
 
 test("an outage and a storm are played, with every message counted", async () => {
   const page = await open();
-  await pick(page, "outage");
+  await preview(page, "outage");
   // For a minute from 1,200 s, all 100 messages a second wait out their 15 s of retries.
   assertNear(await countAt(page, 1240, "waiting to retry"), 1500);
   assert.match(await page.innerText("#extent"), /All messages are counted, and 1 in \d+ is drawn/);
 
-  await pick(page, "incidents/09-retry-storm");
+  await preview(page, "incidents/09-retry-storm");
   assert.deepEqual([await countAt(page, 55, "failing"), await countAt(page, 55, "running")], [0, 8]);
   assert.ok((await countAt(page, 200, "failing")) > 25);
 });

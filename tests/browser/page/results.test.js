@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { PHONE, bundled, downloaded, pick, retype, simulated, suite } from "../harness.js";
+import { PHONE, bundled, downloaded, pick, preview, retype, simulated, suite } from "../harness.js";
 
 const { open, openText, out, commandLine } = await suite();
 
@@ -141,9 +141,7 @@ test("everything in the picker runs, plays and fits a phone", async () => {
   const ids = await page.locator("#picker optgroup option").evaluateAll((all) => all.map((one) => one.value));
   assert.ok(ids.includes("lesson-8") && ids.includes("incidents/08-herd"));
   for (const id of ids) {
-    await page.selectOption("#picker", id);
-    // Previews are enough here, and much quicker.
-    await page.locator("#results:not([data-state=running])").waitFor();
+    await preview(page, id);
     assert.equal(await page.textContent("#problem"), "", id);
     assert.equal(await page.locator("canvas").count(), 1, id);
     assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), id);

@@ -4,6 +4,7 @@ mod checker;
 mod generator;
 mod held_reference;
 mod pace;
+mod playback;
 mod reference;
 mod unused;
 

@@ -41,7 +41,7 @@ fn the_playback_follows_each_message() {
         [3.0, 4.0, 0, 1, "failed"],
         [4.0, 5.0, 0, 2, "useful"]
     ]);
-    assert_eq!((&playback["stretches"], &playback["end"]), (&runs, &json!(5.0)));
+    assert_eq!((&playback["spells"], &playback["end"]), (&runs, &json!(5.0)));
 }
 
 #[test]

@@ -211,7 +211,10 @@ pub(super) fn distribution(owner: &Section, key: &str, files: &Files) -> Read<Op
         }
         ServiceKind::LogNormal => {
             let (p50, p99) = ordered("p50", "p99", positive_duration)?;
-            Service::LogNormal { median: p50 as f64, sigma: (p99 as f64 / p50 as f64).ln() / Z_99 }
+            Service::LogNormal {
+                median: p50 as f64,
+                sigma: libm::log(p99 as f64 / p50 as f64) / Z_99,
+            }
         }
         ServiceKind::Uniform => {
             let (min, max) = ordered("min", "max", parse_duration)?;

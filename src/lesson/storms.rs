@@ -140,7 +140,7 @@ fn exercise(seed: u64, bench: &Bench) -> Result<Exercise, Error> {
     let (spread, herd) = ((herd - 2.0 * capacity) / 15.0, show_number(herd));
     let story = vec![
         format!(
-            "Every run takes 0.1 s and calls an address service, which can take {capacity} calls a second. A call's load is the number of calls in the last second, up to and including itself. Past {capacity} the service chokes, and the call succeeds with chance ({capacity} ÷ load)²: 1 in 4 at twice the capacity. So when n calls come at once, the first {capacity} succeed and ever fewer after them: about {} − {} ÷ n in all.",
+            "Every run takes 0.1 s and calls an address service, which can take {capacity} calls a second. A call's load is the number of calls in the last second, up to and including itself. Past {capacity} the service chokes, and the call succeeds with chance ({capacity} ÷ load)²: 1 in 4 at twice the capacity. So when n calls come at once, the first {capacity} succeed and ever fewer after them: about {} − ({} ÷ n) in all.",
             2.0 * capacity,
             show_number(capacity * capacity)
         ),

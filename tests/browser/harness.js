@@ -22,7 +22,7 @@ export const ONE_FILE = process.env.RETRYSIM_PAGE && pathToFileURL(process.env.R
 export const PHONE = { viewport: { width: 380, height: 700 } };
 const QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"];
 /** A busy machine can take this long over a large scenario. */
-const PATIENCE_MS = 90_000;
+export const PATIENCE_MS = 90_000;
 
 /** @param {string} program */
 export const onPath = (program) => execFileSync("which", [program], { encoding: "utf8" }).trim();

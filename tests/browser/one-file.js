@@ -8,8 +8,8 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
 import { gunzipSync } from "node:zlib";
-import { firefox } from "playwright-core";
-import { ONE_FILE, bundled, downloaded, onPath, pick, project, settled, simulated, suite } from "./harness.js";
+import puppeteer from "puppeteer-core";
+import { ONE_FILE, PATIENCE_MS, bundled, downloaded, onPath, pick, project, simulated, suite } from "./harness.js";
 
 /** @import { Page } from "playwright-core" */
 
@@ -91,17 +91,23 @@ test("a traffic file is opened from the disk, and stays out of the address", asy
   assert.match(await downloaded(other, "summary.csv"), /^arrived,[^\n]*\b1200\b/m);
 });
 
-test("in Firefox, a lesson runs from the disk, and a control changes its figures", async (context) => {
-  const browser = await firefox.launch({ channel: "moz-firefox", executablePath: process.env.FIREFOX ?? onPath("firefox-esr") });
+// Playwright drives only its own build of Firefox.
+test("in Firefox, a lesson runs from the disk, and a change can be made and undone", async (context) => {
+  const browser = await puppeteer.launch({ browser: "firefox", executablePath: process.env.FIREFOX ?? onPath("firefox-esr"), timeout: PATIENCE_MS });
   context.after(() => browser.close());
   const page = await browser.newPage();
+  page.setDefaultTimeout(PATIENCE_MS);
   page.on("pageerror", (error) => faults.push(String(error)));
+  async function figures() {
+    await page.waitForSelector("[data-state=final] #charts img");
+    return page.$$eval("#questions b", (all) => all.map((one) => one.textContent));
+  }
   await page.goto(`${ONE_FILE}#lesson=2&seed=1`);
-  await settled(page);
-  assert.deepEqual(await page.locator("#questions b").allTextContents(), ["31 s", "6,200", "7.18%"]);
-  await simulated(page, () => page.press("#max_attempts", "ArrowLeft"));
-  assert.equal(await page.locator("#questions b").first().textContent(), "15 s");
-  await simulated(page, () => page.keyboard.press("Control+z"));
-  assert.equal(await page.locator("#questions b").first().textContent(), "31 s");
-  await page.locator("#charts img").waitFor();
+  assert.deepEqual(await figures(), ["31 s", "6,200", "7.18%"]);
+  await page.focus("#max_attempts");
+  await page.keyboard.press("ArrowLeft");
+  assert.deepEqual(await figures(), ["15 s", "3,000", "3.47%"]);
+  await page.keyboard.down("Control");
+  await page.keyboard.press("z");
+  assert.deepEqual(await figures(), ["31 s", "6,200", "7.18%"]);
 });

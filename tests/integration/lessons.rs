@@ -299,7 +299,7 @@ fn with_a_link_each_sheet_has_its_own_in_place_of_the_commands() {
 #[test]
 fn the_herd_can_be_worked_from_the_rule_on_its_sheet() {
     let exercise = &EXERCISES[7][0];
-    assert!(exercise.story[0].contains("about 200 − 10,000 ÷ n in all"));
+    assert!(exercise.story[0].contains("about 200 − (10,000 ÷ n) in all"));
     let left = (0..4).fold(1_000.0, |n: f64, _| n - (200.0 - 10_000.0 / n).round());
     assert_eq!(exercise.questions[0].by_hand.value, left);
 }

@@ -1,7 +1,7 @@
 // The sliders and choices. A value that is not among a control's own is added, never rounded.
 
 /** @import { Control } from "./api.js" */
-import { capitalized, choice, find, make } from "./dom.js";
+import { capitalized, choice, find, make, withCode } from "./dom.js";
 
 /**
  * @typedef {(name: string, value: string) => void} OnChange
@@ -104,7 +104,8 @@ export function mount(onChange) {
     for (const { name, show, note } of widgets) {
       if (!last) continue;
       show(last[name]);
-      Object.assign(note, { textContent: last[name].note, hidden: !last[name].note });
+      note.replaceChildren(...withCode(last[name].note ?? ""));
+      note.hidden = !last[name].note;
     }
   };
 }

@@ -48,9 +48,8 @@ export const choice = (name, value, label) =>
 export function badge(index, sides) {
   if (sides.length < 2) return "";
   const title = sides[0].title === sides[1].title ? "" : `: ${sides[index].title}`;
-  return index === 0
-    ? make("span", { className: "badge pinned" }, `Pinned${title}`)
-    : make("span", { className: "badge" }, `Current${title}`);
+  const className = `badge ${index === 0 ? "pinned" : ""} ${title ? "named" : ""}`;
+  return make("span", { className }, `${index === 0 ? "Pinned" : "Current"}${title}`);
 }
 
 /** @param {string} text */

@@ -88,10 +88,12 @@ const contrasted = (text, other) =>
 
 /** @type {(results: Result[], index: number) => HTMLElement} */
 function caption(results, index) {
-  const [{ queue, policy, workload }, other] = [results[index], results.length > 1 ? results[1 - index] : undefined];
-  const heading = make("h2", {}, badge(index, results), ...contrasted(capitalized(queue), other && capitalized(other.queue)));
-  const traffic = other && other.workload !== workload ? make("p", {}, ...contrasted(workload, other.workload)) : "";
-  return make("div", {}, heading, make("p", {}, ...contrasted(policy, other?.policy)), traffic);
+  const [{ title, queue, policy, workload }, other] = [results[index], results.length > 1 ? results[1 - index] : undefined];
+  // Two unrelated scenarios differ in everything, so marks would say nothing.
+  const twin = other?.title === title ? other : undefined;
+  const heading = make("h2", {}, badge(index, results), ...contrasted(capitalized(queue), twin && capitalized(twin.queue)));
+  const traffic = other && other.workload !== workload ? make("p", {}, ...contrasted(workload, twin?.workload)) : "";
+  return make("div", {}, heading, make("p", {}, ...contrasted(policy, twin?.policy)), traffic);
 }
 
 /** The time that all of them cover. One that was not cut covers all later time. @param {Playback[]} playbacks */

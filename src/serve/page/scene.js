@@ -89,6 +89,9 @@ export class Film {
     this.rows = frames.length > 0 ? frames : drawn;
     /** The highest that a line of the curve goes. */
     this.peakLevel = this.rows.reduce((most, [, { queued, waiting, dead }]) => Math.max(most, queued + waiting, dead), 0);
+    const busiest = Math.max(...frames.map(([, , , uses]) => Object.values(uses).reduce((sum, mean) => sum + mean, 0)));
+    /** The workers that a crowd's desks stand for. Drawing all of a huge, idle pool would hide the busy ones. */
+    this.seated = Math.min(workers, Math.max(Math.ceil(busiest), CROWD_DESKS));
     /** When a message moves or a worker turns to something else, in no order. */
     this.instants = [...this.rows.map(([at]) => at), ...spells.flatMap(([from, to]) => [from, to])];
   }
@@ -113,7 +116,9 @@ export class Film {
       if (index < 0) break;
       const [since, place, attempts, worker] = moves[index];
       const progress = (time - since) / ((moves[index + 1]?.[0] ?? Infinity) - since);
-      const token = { number, name, attempts, worker, since, progress, isPoison: hasBegun(poison_from, time), isBlocked: false };
+      // Poison that completes was cured by a fix.
+      const isPoison = hasBegun(poison_from, time) && place !== "done";
+      const token = { number, name, attempts, worker, since, progress, isPoison, isBlocked: false };
       scene.tokens.push(token);
       scene.places[place].push(token);
       const isInLane = place === "dead" ? dead_letters_hold_lanes : place !== "done" && place !== "lost";
@@ -164,10 +169,10 @@ export class Film {
     scene.blocked.queued = Math.min(blocked, counts.queued);
     for (const token of scene.places.queued) token.isBlocked = blocked > 0 && this.#mayBeBlocked(token, time);
     for (const [use, mean] of Object.entries(workers)) scene.uses[use] = Math.round(mean);
-    const each = Math.max(this.playback.workers / CROWD_DESKS, 1);
+    const each = Math.max(this.seated / CROWD_DESKS, 1);
     const busy = Object.entries(scene.uses).flatMap(([use, count]) => Array(Math.ceil(count / each)).fill({ use, message: null, progress: 1 }));
     const rest = (/** @type {number} */ desk) => job([], time, desk * each < scene.pool);
-    scene.jobs = Array.from({ length: Math.round(this.playback.workers / each) }, (_, desk) => busy[desk] ?? rest(desk));
+    scene.jobs = Array.from({ length: Math.round(this.seated / each) }, (_, desk) => busy[desk] ?? rest(desk));
     for (const [index, token] of scene.places.delivered.entries()) {
       token.worker = index % scene.jobs.length;
       if (index === token.worker) scene.jobs[index] = { ...scene.jobs[index], message: token.number };

@@ -77,8 +77,9 @@ test("a deploy is played from its first dead letters to the end of their replay"
 test("an outage and a storm are played, with every message counted", async () => {
   const page = await open();
   await preview(page, "outage");
-  // For a minute from 1,200 s, all 100 messages a second wait out their 15 s of retries.
-  assertNear(await countAt(page, 1240, "waiting to retry"), 1500);
+  // For a minute from 1,200 s, 100 messages a second arrive and none completes.
+  assertNear((await countAt(page, 1240, "queued")) + (await countAt(page, 1240, "waiting to retry")), 4000);
+  assert.equal(await countAt(page, 1240, "failing"), 16);
   assert.match(await page.innerText("#extent"), /All messages are counted, and 1 in \d+ is drawn/);
 
   await preview(page, "incidents/09-retry-storm");

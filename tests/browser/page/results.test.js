@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { PHONE, bundled, downloaded, pick, preview, retype, simulated, suite } from "../harness.js";
+import { PATIENCE_MS, PHONE, bundled, downloaded, pick, preview, retype, simulated, suite } from "../harness.js";
 
 const { open, openText, out, commandLine } = await suite();
 
@@ -50,7 +50,7 @@ test("long work leaves the page free, and a newer change cancels it", async () =
   await page.getByRole("button", { name: "Next event" }).click();
   assert.equal(await page.getAttribute("#results", "data-state"), "preview");
 
-  const ended = [page.waitForEvent("requestfailed"), ...page.workers().map((worker) => worker.waitForEvent("close", { timeout: 90_000 }))];
+  const ended = [page.waitForEvent("requestfailed"), ...page.workers().map((worker) => worker.waitForEvent("close", { timeout: PATIENCE_MS }))];
   await pick(page, "three-jobs");
   await Promise.any(ended);
   assert.equal(await page.innerText("#wasted_worker_seconds .shown"), "3");

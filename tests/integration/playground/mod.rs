@@ -24,9 +24,12 @@ poison_rate = "5%"
 max_attempts = 3
 "#;
 
-/// The answer, or else the refusal.
 fn ask(request: Value) -> Value {
-    let request: Request = serde_json::from_value(request).unwrap();
+    answer(serde_json::from_value(request).unwrap())
+}
+
+/// The answer, or else the refusal.
+fn answer(request: Request) -> Value {
     let control = request.control();
     match request.answer(&control) {
         Ok(answer) => serde_json::from_slice(&answer).unwrap(),
@@ -128,6 +131,24 @@ fn each_step_of_a_lesson_shows_the_figures_of_its_key() {
         let refusal = ask(json!({ "ask": "lesson", "number": number, "seed": seed }));
         assert!(refusal["message"].as_str().unwrap().contains(cause));
     }
+}
+
+#[test]
+fn an_opened_file_stands_for_any_path_that_ends_in_its_name() {
+    let text = "extends = '../base.toml'\ntraffic.trace = 'logs\\monday.csv'";
+    let files = [
+        ("base.toml", "queue.workers = 1\nretry.max_attempts = 3"),
+        ("monday.csv", "at_s,service_s,fails\n0,2,always\n"),
+    ];
+    let ask_with = |count| {
+        let files =
+            files[..count].iter().map(|&(name, text)| (name.into(), text.as_bytes().into()));
+        let request: Request = serde_json::from_value(run_request(text, false, None)).unwrap();
+        answer(request.with_files(files.collect()))
+    };
+    assert!(ask_with(0)["message"].as_str().unwrap().contains("base.toml"));
+    assert!(ask_with(1)["message"].as_str().unwrap().contains("monday.csv"));
+    assert_eq!(ask_with(2)["lesson_figures"]["Worker-seconds wasted"], "6");
 }
 
 #[test]

@@ -81,12 +81,12 @@ pub fn limits(risk: &Risk) -> Vec<String> {
         (Some(queued), held) if queued.most < risk.unqueued / 2.0 && (queued.share > 0.0 || held.is_some()) => {
             sentences.push(format!(
                 "That is with every retry on time; as simulated{} it is {}.",
-                held.map_or(String::new(), |key| format!(", where `{key}` holds retries back,")),
+                held.map_or(String::new(), |key| format!(", where `{key}` holds messages back,")),
                 one_in(queued.share)
             ));
         }
         (None, Some(key)) => sentences.push(format!(
-            "That is with every retry on time; `{key}` holds retries back in an outage, so `run` may show fewer."
+            "That is with every retry on time; `{key}` holds messages back in an outage, so `run` may show fewer."
         )),
         _ => {}
     }

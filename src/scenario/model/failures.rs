@@ -1,6 +1,6 @@
 //! What goes wrong.
 
-use super::errors::Errors;
+use super::errors::{ErrorKind, Errors};
 use super::traffic::Service;
 use super::word::words;
 use crate::units::{Nanos, Rate, SECOND};
@@ -19,6 +19,20 @@ pub(crate) struct Failures {
     /// The dependency takes this many calls in each period.
     pub quota: Option<Rate>,
     pub errors: Errors,
+}
+
+impl Failures {
+    /// The kind of error of each outage, and of the random ones.
+    pub fn outage_errors(&self) -> impl Iterator<Item = Option<&ErrorKind>> {
+        let random = self.random_outages.iter().map(|_| self.errors.of_random_outages);
+        self.outages.iter().map(|outage| outage.error).chain(random).map(|it| self.errors.kind(it))
+    }
+
+    /// The kind of error, if every outage names the same one.
+    pub fn error_of_all_outages(&self) -> Option<&ErrorKind> {
+        let first = self.outage_errors().next()??;
+        self.outage_errors().all(|it| it.is_some_and(|it| it.name == first.name)).then_some(first)
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -85,12 +85,17 @@ impl Exposure<'_> {
         failing.count() as f64 / rows().count().max(1) as f64
     }
 
+    /// The share of runs that the timeout stops.
+    pub fn timing_out(&self) -> f64 {
+        self.scenario.queue.timeout.map_or(0.0, |timeout| self.runs_over(timeout as f64))
+    }
+
     /// The share of messages with a run that fails.
     fn with_failed_run(&self) -> f64 {
-        let Scenario { queue, failures, .. } = self.scenario;
+        let failures = &self.scenario.failures;
         mix::poison_rate(self.kinds)
             + self.worst(|kind| Some(kind.transient_rate))
-            + queue.timeout.map_or(0.0, |timeout| self.runs_over(timeout as f64))
+            + self.timing_out()
             + failures.not_ready.map_or(0.0, |not_ready| not_ready.share)
             + failures.random_outages.as_ref().map_or(0.0, |it| it.share_of_time())
             + self.scripted_to_fail()

@@ -90,6 +90,11 @@ impl<'s> Planner<'s> {
         Self { scenario, takers, waits: draws.map(|draw| Waits::new(&scenario.retry, draw)) }
     }
 
+    /// For the same workers under another policy.
+    pub(super) fn for_variant<'v>(&self, scenario: &'v Scenario) -> Planner<'v> {
+        Planner { takers: self.takers, ..Planner::new(scenario, false) }
+    }
+
     /// A good message while its runs fail, as in an outage.
     pub fn failing(&self, run: Nanos) -> Manner {
         let tries = self.scenario.retry.inner_attempts;

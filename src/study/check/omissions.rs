@@ -27,6 +27,7 @@ pub(crate) enum Form {
 
 const ALL: &[Form] =
     &[Form::Costs, Form::BaselineLatency, Form::RetryLatency, Form::OwnFailures, Form::Risk];
+const ALL_BUT_RISK: &[Form] = ALL.split_at(ALL.len() - 1).0;
 const RISK: &[Form] = &[Form::Risk];
 const FIGURES: &[Form] = &[Form::Costs, Form::BaselineLatency, Form::RetryLatency];
 const LATENCY: &[Form] = &[Form::BaselineLatency, Form::RetryLatency];
@@ -98,6 +99,20 @@ pub(super) fn of(exposure: &Exposure) -> Vec<Omission> {
 
 fn when(applies: bool, effect: Effect) -> Effect {
     if applies { effect } else { Nothing }
+}
+
+/// Whether one good message can meet errors that are handled in different ways. The risk follows
+/// a message through one kind at a time.
+fn has_mixed_policies(&Exposure { scenario, kinds, .. }: &Exposure) -> bool {
+    let errors = &scenario.failures.errors;
+    let is_special = |kind: &ErrorKind| kind.has_own_policy() || kind.takes.is_some();
+    let errs = kinds.iter().any(|it| it.transient_rate > 0.0)
+        || errors.kinds.iter().any(|it| it.rate > 0.0);
+    errors.kinds.iter().any(|kind| kind.rate > 0.0 && is_special(kind))
+        || match scenario.failures.error_of_all_outages() {
+            Some(kind) => errs && kind.counts && kind.max_attempts.is_some(),
+            None => scenario.failures.outage_errors().flatten().any(is_special),
+        }
 }
 
 /// Whether any of these times is before the end of the run.
@@ -226,8 +241,9 @@ fn of_failures(failures: &Failures, exposure: &Exposure) -> Vec<Row> {
         ("failures.not_ready", not_ready.is_some(), GOOD_FAILURES, Fails(unready)),
         ("dependency", dependency.is_some(), GOOD_FAILURES, when(overloads, Fails(1.0))),
         ("dependency.quota", quota.is_some(), ALL, Fails(1.0)),
-        ("[[error]]", by_chance > 0.0, ALL, Fails(by_chance)),
-        ("[[error]]", kinds.iter().any(is_special), ALL, if special_recurs { UNBOUNDED } else { Passes }),
+        ("[[error]]", has_mixed_policies(exposure), RISK, Nothing),
+        ("[[error]]", by_chance > 0.0, ALL_BUT_RISK, Fails(by_chance)),
+        ("[[error]]", kinds.iter().any(is_special), ALL_BUT_RISK, if special_recurs { UNBOUNDED } else { Passes }),
         ("dependency", overloads || (dependency.is_some() && exposure.has_rush()), RISK, Nothing),
         ("failures.poison_effect", neighbours > 0.0 || (in_hand > 1.0 && deploys_crash), RISK, Nothing),
         ("failures.misjudged", *misjudged > 0.0, RETRY_LATENCY, when(random_outages.is_some() || overloads, Sheds)),
@@ -275,7 +291,7 @@ fn of_policy(retry: &Retry, dlq: &Dlq, exposure: &Exposure) -> Vec<Row> {
         ("retry.poll", poll.is_some(), RETRY_LATENCY, Nothing),
         ("retry.min_age", *min_age > 0, FAILURES, when(fails, Sheds)),
         ("retry.after_timeout", *after_timeout == AfterTimeout::GiveUp && exposure.timing_out() > 0.0, ALL, Sheds),
-        ("job.max_attempts", scenario.jobs.iter().any(|job| job.max_attempts.is_some()), ALL, when(fails, UNBOUNDED)),
+        ("job.max_attempts", scenario.jobs.iter().any(|job| job.max_attempts.is_some()), ALL_BUT_RISK, when(fails, UNBOUNDED)),
         ("retry.crash.returns", *returns == CrashReturn::Never, FAILURES, Nothing),
         ("retry.budget", budget.is_some(), FAILURES, when(starves && fails, MAY_STALL)),
         ("retry.breaker", breaker.is_some(), FAILURES, when(fails, MAY_STALL)),

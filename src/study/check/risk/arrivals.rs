@@ -71,7 +71,7 @@ impl<'s> Arrivals<'s> {
         };
         match arrivals.before(NEVER) > arrivals.before(0) {
             true => arrivals,
-            false => Self::even(0, horizon),
+            false => Self::even(scenario.warmup.min(horizon - 1), horizon),
         }
     }
 

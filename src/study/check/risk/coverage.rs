@@ -1,6 +1,7 @@
 //! What the unqueued figure cannot know of a scenario.
 
 use crate::scenario::{Scenario, Wait};
+use crate::study::check::cost::times;
 use crate::study::check::exposure::{Exposure, NEGLIGIBLE};
 use crate::study::check::load::Load;
 use crate::study::check::long_run::{LongRun, Outlook};
@@ -14,7 +15,7 @@ const MARGIN: f64 = 4.0;
 pub(in crate::study::check) struct Coverage {
     /// The keys that can give up good messages in ways that the figure leaves out.
     pub left_out: Vec<&'static str>,
-    /// The key that holds retries back in an outage, so that fewer may be given up.
+    /// The key that holds messages back in an outage, so that fewer may be given up.
     pub held_back_by: Option<&'static str>,
 }
 
@@ -30,7 +31,12 @@ impl Coverage {
         let (wait, life) = (longest_wait(exposure, load), exposure.lives[1].end.most);
         let can_fail = exposure.failing() > 0.0 || longest_outage(exposure.scenario) > 0.0;
         let max_age = retry.max_age.filter(|_| can_fail);
-        for (key, limit) in [("queue.retention", queue.retention), ("retry.max_age", max_age)] {
+        let expiry = queue.expiry.map(|expiry| expiry.after);
+        for (key, limit) in [
+            ("queue.retention", queue.retention),
+            ("queue.expiry", expiry),
+            ("retry.max_age", max_age),
+        ] {
             let limit = limit.map_or(f64::INFINITY, seconds);
             if limit.is_finite() && MARGIN * wait > (limit - life).max(limit / 10.0) {
                 left_out.push(key);
@@ -67,7 +73,10 @@ pub(in crate::study::check) fn longest_outage(scenario: &Scenario) -> f64 {
 fn longest_wait(exposure: &Exposure, load: Option<(&Load, LongRun)>) -> f64 {
     let scenario @ Scenario { queue, traffic, retry, .. } = exposure.scenario;
     let (rate, outage) = (mix::rate(traffic).unwrap_or(0.0), longest_outage(scenario));
-    let busiest = load.and_then(|(load, _)| load.bottleneck()).map_or(0.0, |it| it.load);
+    let busiest = load
+        .and_then(|(load, _)| load.bottleneck())
+        .map_or(0.0, |it| it.load)
+        .max(exposure.rate_limit_load());
     let stalls = |outlook| matches!(outlook, Outlook::Overloaded | Outlook::LanesHeld);
     if busiest >= 1.0 || load.is_some_and(|(_, long_run)| stalls(long_run.outlook)) {
         return f64::INFINITY;
@@ -83,8 +92,11 @@ fn longest_wait(exposure: &Exposure, load: Option<(&Load, LongRun)>) -> f64 {
         traffic.bursts.iter().map(|it| it.rate.per_second() * seconds(it.lasts)).sum();
     let extra = bursts + f64::from(traffic.backlog) + traffic.script.all().count() as f64;
     let has_failures = exposure.failing() > 0.0 || outage > 0.0;
-    let blocked =
-        if exposure.waits_block() && has_failures { exposure.longest_life() } else { 0.0 };
+    let blocked = if (exposure.waits_block() || exposure.may_fill_span()) && has_failures {
+        exposure.longest_life()
+    } else {
+        0.0
+    };
     // Failed runs are extra work, and whatever holds retries back holds them for the whole outage.
     let retried = (busiest * exposure.lives[1].runs.typical - 1.0).clamp(0.0, 1.0);
     let rationed =
@@ -95,5 +107,18 @@ fn longest_wait(exposure: &Exposure, load: Option<(&Load, LongRun)>) -> f64 {
     let by_chance = if load.is_some() { run * exposure.in_hand() } else { 0.0 };
     let once = if outage > 0.0 { outage * (held + retried) } else { 0.0 };
     let scaled_in = if has_gaps { f64::INFINITY } else { 0.0 };
-    (by_chance + blocked + paused) / (1.0 - busiest) + peak + extra * turn + once + scaled_in
+    // Each attempt may start late by so much.
+    let lags = [retry.poll, queue.poll, queue.lease_sweep, Some(queue.batch_wait)];
+    let lag = seconds(lags.into_iter().flatten().sum());
+    let late = times(lag, if has_failures { exposure.lives[1].runs.typical } else { 1.0 });
+    let held_up =
+        if retry.wait_in_order { seconds(exposure.lives[1].longest.longest_gap) } else { 0.0 };
+    let unready = queue.fleet.autoscale.map_or(0, |it| it.period + it.startup) + traffic.delay;
+    late + held_up
+        + seconds(unready)
+        + (by_chance + blocked + paused) / (1.0 - busiest)
+        + peak
+        + extra * turn
+        + once
+        + scaled_in
 }

@@ -90,7 +90,7 @@ pub struct Risk {
     pub queued: Option<Queued>,
     /// The keys that can give up good messages in ways that only a simulation sees.
     pub left_out: Vec<&'static str>,
-    /// The key that holds retries back in an outage, so that fewer than `unqueued` may be given up.
+    /// The key that holds messages back in an outage, so that fewer than `unqueued` may be given up.
     pub held_back_by: Option<&'static str>,
     /// Why the simulations do not settle what is left out.
     pub doubt: Option<Doubt>,

@@ -6,6 +6,8 @@ mod draws;
 mod fate;
 mod figure;
 mod lengths;
+mod message;
+mod policies;
 mod queued;
 mod tries;
 mod unqueued;

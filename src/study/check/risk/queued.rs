@@ -79,9 +79,16 @@ fn doubt(check: &Check, queued: &Queued, outcomes: &[Outcome]) -> Option<Doubt> 
     let (scenario, life) = (check.scenario(), check.failing.end.typical);
     let longest =
         outcomes.iter().filter_map(|it| it.all.latency).map(|it| it.max).fold(0.0, f64::max);
-    let is_far = scenario.queue.retention.is_some_and(|age| longest < seconds(age) / 4.0)
-        && outcomes.iter().all(|outcome| outcome.pace.keeps_up());
-    let mut open = check.risk.left_out.iter().filter(|&&key| !(key == "queue.retention" && is_far));
+    let keeps_up = outcomes.iter().all(|outcome| outcome.pace.keeps_up());
+    let is_out_of_reach = |key: &str| {
+        let limit = match key {
+            "queue.retention" => scenario.queue.retention,
+            "queue.expiry" => scenario.queue.expiry.map(|expiry| expiry.after),
+            _ => None,
+        };
+        keeps_up && limit.is_some_and(|age| longest < seconds(age) / 4.0)
+    };
+    let mut open = check.risk.left_out.iter().filter(|key| !is_out_of_reach(key));
     let is_cut_off = |it: &Outcome| it.all.unfinished > 0 && seconds(it.elapsed) < life;
     if scenario.failures.random_outages.is_some() && queued.outages < ENOUGH_OUTAGES {
         Some(Doubt::FewOutages)

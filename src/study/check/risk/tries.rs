@@ -4,7 +4,7 @@ use super::draws;
 use super::fate::Try;
 use super::lengths::Lengths;
 use crate::engine::Cause;
-use crate::scenario::{Jitter, Service};
+use crate::scenario::{Jitter, LateSuccess, Overrun, Service};
 use crate::study::check::life::Planner;
 use crate::study::check::schedule::{Drawn, Ending, Manner, Schedule};
 use crate::units::{NEVER, Nanos};
@@ -46,15 +46,21 @@ pub(super) struct Schedules<'a> {
     /// The chance of an error in a run that does not time out. The lower it is, the more of the
     /// failed runs are those that do.
     pub errs: f64,
+    /// The length of a failed run, where its error sets one.
+    pub takes: Option<Nanos>,
 }
 
 impl Schedules<'_> {
+    /// When a run is stopped. For a message alone, a deadline that fails it is a timeout.
     fn timeout(&self) -> f64 {
-        self.planner.scenario.queue.timeout.map_or(f64::INFINITY, |timeout| timeout as f64)
+        let queue = &self.planner.scenario.queue;
+        let deadline = queue.deadline.filter(|it| it.then == Overrun::Fail);
+        let deadline = deadline.map(|it| it.after.saturating_sub(queue.overhead));
+        queue.timeout.into_iter().chain(deadline).min().map_or(f64::INFINITY, |limit| limit as f64)
     }
 
     fn timed_out(&self) -> f64 {
-        self.planner.scenario.queue.timeout.map_or(0.0, |_| self.lengths.share_over(self.timeout()))
+        if self.timeout().is_finite() { self.lengths.share_over(self.timeout()) } else { 0.0 }
     }
 
     /// The share of failed runs that ended before the timeout.
@@ -66,6 +72,7 @@ impl Schedules<'_> {
     fn manner(&self) -> Manner {
         let (timeout, late) = (self.timeout(), self.timed_out());
         let mean = match late {
+            _ if self.takes.is_some() => timeout.min(self.takes.unwrap_or(0) as f64),
             0.0 => self.lengths.mean,
             1.0 => timeout,
             _ => {
@@ -78,9 +85,11 @@ impl Schedules<'_> {
 
     /// The schedule under `draws`: one for the wait after each attempt, and then one for its runs.
     fn drawn(&self, manner: Manner, draws: [&[f64]; 2]) -> Schedule {
-        let (backoff, mut previous) = (&self.planner.scenario.retry.backoff, None);
+        let (retry, mut previous) = (&self.planner.scenario.retry, None);
         let waits = (1..).zip(draws[0]).map(|(attempt, &draw)| {
-            *previous.insert(backoff.jittered(attempt, draw.min(1.0 - EXTREME), previous))
+            let (backoff, number) = retry.layer_of(attempt);
+            let before = previous.filter(|_| number > 1);
+            *previous.insert(backoff.jittered(number, draw.min(1.0 - EXTREME), before))
         });
         let (in_time, below) = (self.in_time(), 1.0 - self.timed_out());
         let runs =
@@ -99,7 +108,10 @@ impl Schedules<'_> {
         let (mut tries, mut too_slow_for, mut made) = (Vec::new(), Cause::Timeout, 0);
         for attempt in &schedule.listed {
             // A run that outlasts its lease still counts, unless the message is given up by then.
-            let given_up = attempt.lease_end.max(schedule.end.unwrap_or(NEVER));
+            let given_up = match queue.late_success {
+                LateSuccess::Completes => attempt.lease_end.max(schedule.end.unwrap_or(NEVER)),
+                LateSuccess::Refused => attempt.lease_end,
+            };
             let first = attempt.start.saturating_add(queue.overhead);
             let run = attempt.end.saturating_sub(first) / Nanos::from(inner);
             let mut counted = 0;
@@ -131,6 +143,7 @@ impl Schedules<'_> {
     fn widths(&self, typical: &Schedule) -> [Vec<f64>; 2] {
         let retry = &self.planner.scenario.retry;
         let (backoff, usual) = (&retry.backoff, typical.last().number);
+        let is_random = backoff.is_random() || retry.layer_of(1).0.is_random();
         let is_aged = matches!(typical.ending, Ending::Age | Ending::Retention);
         let attempts = 1..=(if is_aged { 2 * usual + 8 } else { usual }).min(DRAWN_ATTEMPTS);
         let weighs = |attempt| f64::from(attempt < usual + u64::from(is_aged));
@@ -138,17 +151,19 @@ impl Schedules<'_> {
             // Each of these waits scales all the later ones, so the first matters as much as the last.
             Jitter::Decorrelated => typical.last().start as f64 / usual as f64,
             _ => {
-                let [least, most] = [0.0, 1.0].map(|it| backoff.jittered(attempt as u32, it, None));
+                let (backoff, number) = retry.layer_of(attempt as u32);
+                let [least, most] = [0.0, 1.0].map(|it| backoff.jittered(number, it, None));
                 most.saturating_sub(least) as f64
             }
         };
         // That of a uniform length with the same variance.
         let run = (12.0 * self.service.variance()).sqrt() * f64::from(typical.manner.tries);
         let runs_matter = run * (usual as f64).sqrt() > 0.01 * typical.last().start as f64;
+        let runs_vary = usual > 1 && self.takes.is_none() && self.in_time() > 0.0;
         let each = |applies: bool, width: &dyn Fn(u64) -> f64| {
             attempts.clone().filter(|_| applies).map(|it| weighs(it) * width(it)).collect()
         };
-        [each(backoff.is_random(), &wait), each(runs_matter && usual > 1, &|_| run)]
+        [each(is_random, &wait), each(runs_matter && runs_vary, &|_| run)]
     }
 
     /// The mean of `parts` over all schedules. `cost` gives the steps that it takes for so many tries.

@@ -2,26 +2,16 @@
 
 use super::arrivals::Arrivals;
 use super::coverage::Coverage;
-use super::fate::{self, CELLS, Fate, Outages, Step};
-use super::figure::{Cause, GoodTraffic, Precision, Risk, rounded};
+use super::fate::Outages;
+use super::figure::{GoodTraffic, Precision, Risk, rounded};
 use super::lengths::Lengths;
-use super::tries::{Integral, Schedules, Tries};
-use crate::engine::Cause::{self as Failure, Lease, NotReady, Retention, Timeout, Transient};
-use crate::scenario::{Job, Outage, Scenario, Service};
+use super::message::{Message, OUTAGE_CAUSES, QUIET_CAUSES, Weather};
+use super::policies;
+use super::tries::{Integral, Schedules};
+use crate::scenario::{ErrorKind, Job, Outage, Scenario, Service};
 use crate::study::check::life::Planner;
 use crate::study::check::mix;
 use crate::units::{LONGEST, NEVER, Nanos, seconds};
-
-const QUIET_CAUSES: [Cause; 6] = [
-    Cause::Failure(Transient),
-    Cause::Failure(Timeout),
-    Cause::Failure(Lease),
-    Cause::Failure(Retention),
-    Cause::Failure(NotReady),
-    Cause::Misjudged,
-];
-const OUTAGE_CAUSES: [Cause; 3] =
-    [Cause::Failure(Failure::Outage), Cause::SecondOutage, Cause::Misjudged];
 
 /// Outages whose lengths are not exponential give an exact figure up to this share of the time.
 const RARE_OUTAGES: f64 = 0.01;
@@ -36,13 +26,6 @@ pub(in crate::study::check) struct Unqueued {
     is_coarse: bool,
     /// The messages of the scenario.
     count: Option<f64>,
-}
-
-/// The outages that messages meet.
-struct Weather<'a> {
-    scripted: Vec<Outage>,
-    arrivals: Arrivals<'a>,
-    random: Option<Outages<'a>>,
 }
 
 impl Unqueued {
@@ -79,13 +62,34 @@ impl Unqueued {
         for (kind, part) in kinds.iter().zip(mix::good_parts(kinds)).filter(|it| it.1 > 0.0) {
             let service = kind.service.as_ref().unwrap_or(&Service::Fixed(0));
             let lengths = &Lengths::new(service);
-            let schedules = |errs| Schedules { planner, service, lengths, errs };
-            let message = Message::new(planner, kind, weather);
-            let quiet = schedules(kind.transient_rate).mean(|tries| tries, |it| message.quiet(it));
-            all.quiet = all.add(all.quiet, quiet, part);
-            if !message.edges.is_empty() || weather.random.is_some() {
-                let added = schedules(1.0).mean(|it| message.cost(it), |it| message.outages(it));
-                all.outages = all.add(all.outages, added, part);
+            let scenario = planner.scenario;
+            // Runs `integrate` on the schedules of a message whose failures are all of one kind.
+            let after = |error: Option<&ErrorKind>, errs, integrate: &mut dyn FnMut(Schedules)| {
+                let own = policies::after(scenario, kind, error);
+                let own = own.as_ref().map(|scenario| planner.for_variant(scenario));
+                let (planner, takes) =
+                    (own.as_ref().unwrap_or(planner), error.and_then(|it| it.takes));
+                integrate(Schedules { planner, service, lengths, errs, takes });
+            };
+            let job = policies::job_of(scenario, kind);
+            let message =
+                Message::new(scenario, job, policies::transient_rate(scenario, kind), weather);
+            let capped =
+                scenario.failures.errors.kinds.iter().filter(|it| it.max_attempts.is_some());
+            let capped =
+                capped.map(|error| (Some(error), error.rate_for(job))).filter(|it| it.1 > 0.0);
+            for (error, transient) in [(None, message.transient)].into_iter().chain(capped) {
+                let message = message.in_quiet_times(transient);
+                after(error, transient, &mut |schedules| {
+                    let quiet = schedules.mean(|tries| tries, |tries| message.quiet(tries));
+                    all.quiet = all.add(all.quiet, quiet, part);
+                });
+            }
+            if message.meets_outages() {
+                after(scenario.failures.error_of_all_outages(), 1.0, &mut |schedules| {
+                    let added = schedules.mean(|it| message.cost(it), |it| message.outages(it));
+                    all.outages = all.add(all.outages, added, part);
+                });
             }
         }
         let is_rough = |it: &Outages| !it.lasts.is_exponential() && it.down > RARE_OUTAGES;
@@ -153,135 +157,4 @@ pub(in crate::study::check) fn share_met_for(scenario: &Scenario, time: Nanos) -
     let random = (failures.random_outages.iter())
         .map(|it| Lengths::new(&it.lasts).mean_beyond(time as f64) / it.every as f64);
     scripted.chain(random).sum::<f64>().min(1.0)
-}
-
-/// A good message of one kind, and what it meets.
-struct Message<'a> {
-    transient: f64,
-    misjudged: f64,
-    /// The share of messages that is not ready, and until what age.
-    not_ready: (f64, Nanos),
-    /// Each time at which the scripted outages change, and their chance of failure from then on.
-    edges: Vec<(Nanos, f64)>,
-    weather: &'a Weather<'a>,
-}
-
-impl<'a> Message<'a> {
-    fn new(planner: &Planner, kind: &Job, weather: &'a Weather) -> Self {
-        let (jobs, failures) = (&planner.scenario.jobs, &planner.scenario.failures);
-        let hits = |outage: &&Outage| {
-            outage.job.is_none_or(|job| jobs[usize::from(job)].name == kind.name)
-        };
-        let outages: Vec<_> = weather.scripted.iter().filter(hits).collect();
-        let mut times: Vec<_> = outages.iter().flat_map(|it| [it.at, it.at + it.lasts]).collect();
-        times.sort_unstable();
-        times.dedup();
-        let chance_at = |time: Nanos| {
-            let under_way = outages.iter().filter(|it| (it.at..it.at + it.lasts).contains(&time));
-            (time, 1.0 - under_way.map(|it| 1.0 - it.fail_rate).product::<f64>())
-        };
-        Self {
-            transient: kind.transient_rate,
-            misjudged: failures.misjudged,
-            not_ready: failures.not_ready.map_or((0.0, 0), |it| (it.share, it.until_age)),
-            edges: times.into_iter().map(chance_at).collect(),
-            weather,
-        }
-    }
-
-    /// The step of a try at which scripted outages fail `outage` of the runs.
-    fn step(&self, it: &fate::Try, ready_at: Nanos, outage: f64) -> Step {
-        let errs =
-            if it.at < ready_at { 1.0 } else { self.transient + (1.0 - self.transient) * outage };
-        it.step(errs, self.misjudged)
-    }
-
-    fn steps(&self, tries: &Tries, ready_at: Nanos, outage: f64) -> Vec<Step> {
-        tries.tries.iter().map(|it| self.step(it, ready_at, outage)).collect()
-    }
-
-    /// The chance of each of [`QUIET_CAUSES`].
-    fn quiet(&self, tries: &Tries) -> [f64; 6] {
-        let fate = |ready_at| {
-            let fate = fate::plain(&self.steps(tries, ready_at, 0.0));
-            (if tries.end { fate.exhausted } else { 0.0 }, fate.misjudged)
-        };
-        let ((share, until_age), (exhausted, misjudged)) = (self.not_ready, fate(0));
-        let early = if share > 0.0 { fate(until_age) } else { (exhausted, misjudged) };
-        let last = tries.tries[tries.tries.len() - 1].slow;
-        let slow = if last > 0.0 { last / (last + (1.0 - last) * self.transient) } else { 0.0 };
-        let too_slow = |cause| if cause == tries.too_slow_for { exhausted * slow } else { 0.0 };
-        [
-            exhausted * (1.0 - slow),
-            too_slow(Timeout),
-            too_slow(Lease),
-            too_slow(Retention),
-            share * (early.0 - exhausted).max(0.0),
-            misjudged + share * (early.1 - misjudged),
-        ]
-    }
-
-    /// The steps that [`outages`](Self::outages) takes.
-    fn cost(&self, tries: usize) -> usize {
-        let each = match &self.weather.random {
-            Some(outages) if outages.lasts.is_exponential() => 2 * tries,
-            Some(_) => CELLS.saturating_mul(tries).saturating_mul(tries),
-            None => tries / 8 + 1,
-        };
-        each.saturating_mul(1 + self.edges.len() * tries)
-    }
-
-    /// What outages add, by each of [`OUTAGE_CAUSES`].
-    fn outages(&self, tries: &Tries) -> [f64; 3] {
-        let mut added = [0.0; 3];
-        let (not_ready, until_age) = self.not_ready;
-        for (share, ready_at) in [(1.0 - not_ready, 0), (not_ready, until_age)] {
-            if share > 0.0 {
-                let quiet = fate::plain(&self.steps(tries, ready_at, 0.0));
-                let all = self.in_all_weather(tries, ready_at);
-                let exhausted =
-                    if tries.end { excess(all.exhausted, quiet.exhausted) } else { 0.0 };
-                let second = all.by_second_outage.min(exhausted);
-                let parts = [exhausted - second, second, excess(all.misjudged, quiet.misjudged)];
-                added.iter_mut().zip(parts).for_each(|(added, part)| *added += share * part);
-            }
-        }
-        added
-    }
-
-    /// The mean fate over all times of arrival. Between the arrivals that put some try at the edge of
-    /// a scripted outage, it stays the same.
-    fn in_all_weather(&self, tries: &Tries, ready_at: Nanos) -> Fate {
-        let (mut steps, inside) =
-            (self.steps(tries, ready_at, 0.0), self.steps(tries, ready_at, 1.0));
-        let fate = |steps: &[Step]| match &self.weather.random {
-            Some(outages) => outages.fate(&tries.tries, steps, &inside),
-            None => fate::plain(steps),
-        };
-        let (usual, mut changes) = (fate(&steps), Vec::new());
-        for &(edge, chance) in &self.edges {
-            let each = tries.tries.iter().enumerate();
-            changes.extend(each.map(|(index, it)| (edge.saturating_sub(it.at), index, chance)));
-        }
-        // The sort is stable, so of the changes to one try before time 0 the last one stands.
-        changes.sort_by_key(|&(arrival, ..)| arrival);
-        let mut mean = usual;
-        for (&(from, index, chance), &(until, ..)) in changes.iter().zip(changes.iter().skip(1)) {
-            steps[index] = self.step(&tries.tries[index], ready_at, chance);
-            let share =
-                if from < until { self.weather.arrivals.share_between(from, until) } else { 0.0 };
-            if share > 0.0 {
-                let own = fate(&steps);
-                mean.exhausted += share * (own.exhausted - usual.exhausted);
-                mean.by_second_outage += share * (own.by_second_outage - usual.by_second_outage);
-                mean.misjudged += share * (own.misjudged - usual.misjudged);
-            }
-        }
-        mean
-    }
-}
-
-/// How much more one chance is than another, apart from rounding.
-fn excess(chance: f64, over: f64) -> f64 {
-    if chance > over * (1.0 + 1e-9) { chance - over } else { 0.0 }
 }

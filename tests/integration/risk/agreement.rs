@@ -9,7 +9,7 @@ const AMPLE: &str = r#"
     warmup = "100s"
     baseline = false
     replications = 12
-    queue = { workers = 200 }
+    queue = { workers = 40 }
     traffic = { rate = "1/s", service = "100ms" }
     retry = { max_attempts = 4, backoff = { kind = "exponential", base = "1s" }, wait = "broker" }
 "#;
@@ -78,10 +78,10 @@ fn the_figure_is_what_a_simulation_counts() {
 #[test]
 fn no_preset_gives_up_more_than_its_figure() {
     let setting = r#"
-        duration = "12h"
+        duration = "6h"
         baseline = false
         replications = 4
-        queue = { workers = 500 }
+        queue = { workers = 50 }
         traffic = { rate = "2/min", service = "100ms" }
         failures = { transient_rate = "60%", outages = { every = "10min", lasts = "2min" } }
     "#;
@@ -96,9 +96,10 @@ fn no_preset_gives_up_more_than_its_figure() {
         let slack = 2.0 * count.half_width.unwrap() + 0.002;
         // Waits that are long, or that hold others up, leave messages unfinished or spare them.
         let is_prompt = risk.held_back_by.is_none() && count.mean > 0.02;
+        let is_false_alarm = count.mean == 0.0 && risk.share > 1e-4;
         let is_low = risk.left_out.is_empty() && risk.share < count.mean - slack;
         counting += usize::from(is_prompt);
-        if is_low || (is_prompt && risk.share > 1.1 * count.mean + slack) {
+        if is_low || is_false_alarm || (is_prompt && risk.share > 1.1 * count.mean + slack) {
             wrong.push(format!("{}: {} against {count:?}", preset.name, risk.share));
         }
     }

@@ -48,7 +48,7 @@ impl Coverage {
             ("retry.breaker", retry.breaker.is_some()),
             ("retry.budget", retry.budget.is_some()),
             ("queue.ordering", exposure.keeps_order()),
-            ("queue.max_in_flight", queue.max_in_flight.is_some()),
+            ("queue.max_in_flight", may_fill_in_flight(exposure)),
             ("retry.wait", retry.wait == Wait::Worker && !retry.backoff.is_none()),
         ];
         Self { left_out, held_back_by: holders.into_iter().find(|it| it.1).map(|it| it.0) }
@@ -67,6 +67,15 @@ pub(in crate::study::check) fn longest_outage(scenario: &Scenario) -> f64 {
         .filter(|it| it.at < end)
         .map(|it| seconds(it.lasts))
         .fold(random, f64::max)
+}
+
+/// Whether failing messages can take up half of `queue.max_in_flight`.
+fn may_fill_in_flight(exposure: &Exposure) -> bool {
+    let scenario @ Scenario { queue, traffic, .. } = exposure.scenario;
+    let seconds = longest_outage(scenario) + exposure.cost.unresolved;
+    let in_flight =
+        mix::rate(traffic).map_or(0.0, |rate| rate * seconds) + f64::from(traffic.backlog);
+    queue.max_in_flight.is_some_and(|limit| 2.0 * in_flight >= limit.into())
 }
 
 /// Roughly the most seconds that a message waits in line.
@@ -91,8 +100,10 @@ fn longest_wait(exposure: &Exposure, load: Option<(&Load, LongRun)>) -> f64 {
     let bursts: f64 =
         traffic.bursts.iter().map(|it| it.rate.per_second() * seconds(it.lasts)).sum();
     let extra = bursts + f64::from(traffic.backlog) + traffic.script.all().count() as f64;
+    let waits_block =
+        retry.wait == Wait::Worker || exposure.keeps_order() || may_fill_in_flight(exposure);
     let has_failures = exposure.failing() > 0.0 || outage > 0.0;
-    let blocked = if (exposure.waits_block() || exposure.may_fill_span()) && has_failures {
+    let blocked = if (waits_block || exposure.may_fill_span()) && has_failures {
         exposure.longest_life()
     } else {
         0.0
@@ -101,7 +112,7 @@ fn longest_wait(exposure: &Exposure, load: Option<(&Load, LongRun)>) -> f64 {
     let retried = (busiest * exposure.lives[1].runs.typical - 1.0).clamp(0.0, 1.0);
     let rationed =
         retry.budget.map_or(0.0, |it| rate / (it.ratio * rate + it.min_rate.per_second()));
-    let held = f64::from(exposure.waits_block() || retry.breaker.is_some()) + rationed.max(0.0);
+    let held = f64::from(waits_block || retry.breaker.is_some()) + rationed.max(0.0);
     let paused = retry.breaker.map_or(0.0, |it| seconds(it.open_for));
     let has_gaps = queue.scales.iter().any(|scale| scale.workers < queue.workers);
     let by_chance = if load.is_some() { run * exposure.in_hand() } else { 0.0 };

@@ -8,6 +8,10 @@ use crate::units::Nanos;
 /// Where an outage ends between two runs is told apart in this many parts of the time.
 pub(super) const CELLS: usize = 4;
 
+/// The renewal equation is solved in so many steps, and so many of those make a mean outage.
+const STEPS: usize = 64;
+const STEPS_PER_OUTAGE: f64 = 8.0;
+
 /// A run, or several that count as starting together.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Try {
@@ -95,15 +99,20 @@ pub(super) struct Outages<'s> {
     pub lasts: Lengths<'s>,
     /// The share of the time that is in one.
     pub down: f64,
-    /// How fast the state at one time is forgotten, were lengths exponential.
-    mixing: f64,
+    mean_gap: f64,
+    /// At each step after a moment in no outage: the chance that no other was in the way, for the
+    /// outages that would be under way then. Empty for exponential lengths.
+    free: Vec<f64>,
 }
 
 impl<'s> Outages<'s> {
     pub fn new(outages: &'s RandomOutages) -> Self {
-        let lasts = Lengths::new(&outages.lasts);
-        let mixing = 1.0 / outages.mean_gap() + 1.0 / lasts.mean;
-        Self { down: outages.share_of_time(), mixing, lasts }
+        let (lasts, mean_gap) = (Lengths::new(&outages.lasts), outages.mean_gap());
+        let mut new = Self { lasts, down: outages.share_of_time(), mean_gap, free: Vec::new() };
+        if !new.lasts.is_exponential() {
+            new.solve_renewal();
+        }
+        new
     }
 
     /// In proportion to the chance that an outage begins in a `window`, and goes on this long after it.
@@ -113,12 +122,31 @@ impl<'s> Outages<'s> {
         (self.lasts.mean_beyond(after) - too_early).max(0.0)
     }
 
-    /// The chance of being in an outage `time` after a moment in none. An outage cannot begin during
-    /// another; that small correction is the one for exponential lengths.
+    /// The chance of being in an outage `time` after a moment in none.
     fn down_after(&self, time: f64) -> f64 {
-        let exponential = self.down * -(-self.mixing * time).exp_m1();
-        let reach = self.lasts.mean * -(-time / self.lasts.mean).exp_m1();
-        (exponential * self.reach(0.0, time) / reach).min(1.0)
+        let place = (time / self.lasts.mean * STEPS_PER_OUTAGE).min(STEPS as f64);
+        let free = match self.free.get(place as usize..place as usize + 2) {
+            Some(&[before, after]) => before + (after - before) * place.fract(),
+            _ => 1.0 - self.down,
+        };
+        (free * self.reach(0.0, time) / self.mean_gap).min(1.0)
+    }
+
+    /// Solves the renewal equation for [`free`](Self::free): an outage is under way if it began
+    /// at some moment that was in none, and has lasted since.
+    fn solve_renewal(&mut self) {
+        let step = self.lasts.mean / STEPS_PER_OUTAGE;
+        let lasting = (0..STEPS).map(|ago| self.reach(ago as f64 * step, step) / self.mean_gap);
+        let (lasting, mut up): (Vec<_>, _) = (lasting.collect(), vec![1.0]);
+        self.free = vec![1.0];
+        for now in 1..=STEPS {
+            let earlier =
+                (1..now).map(|ago| lasting[ago] * f64::midpoint(up[now - ago], up[now - ago - 1]));
+            let known = earlier.sum::<f64>() + lasting[0] * up[now - 1] / 2.0;
+            let own = ((1.0 - known) / (1.0 + lasting[0] / 2.0)).max(0.0);
+            up.push(own);
+            self.free.push((known + lasting[0] * own / 2.0) / lasting[..now].iter().sum::<f64>());
+        }
     }
 
     /// The fate of `tries`, given each one's step outside a random outage and inside one.
@@ -128,10 +156,12 @@ impl<'s> Outages<'s> {
         let mut cohorts = vec![Cohort { mass, met, window: f64::INFINITY, reach: self.lasts.mean }];
         for (index, (outside, inside)) in outside.iter().zip(inside).enumerate() {
             let [from, to] = [index.saturating_sub(1), index].map(|index| tries[index].at as f64);
+            // An outage that begins among the runs of a group comes too late for some of them.
+            let may_fall = f64::from(tries[index].count == 1.0);
             up = match self.lasts.is_exponential() {
                 _ if from == to => up,
-                true => self.pass_memoryless(up, &mut cohorts[0].mass, to - from),
-                false => self.pass(up, &mut cohorts, from, to),
+                true => self.pass_memoryless(up, &mut cohorts[0].mass, to - from, may_fall),
+                false => self.pass(up, &mut cohorts, (from, to), may_fall),
             };
             misjudged += up.total() * outside.misjudged;
             up = up.times(outside.goes_on);
@@ -145,17 +175,24 @@ impl<'s> Outages<'s> {
     }
 
     /// Lets `time` pass in a Markov chain of two states. Gives the mass that is then in no outage.
-    fn pass_memoryless(&self, up: Mass, down: &mut Mass, time: f64) -> Mass {
-        let (mixed, stays) = (-(-self.mixing * time).exp_m1(), (-time / self.lasts.mean).exp());
-        let (falls, recovers) = (self.down * mixed, (1.0 - self.down) * mixed);
-        let falls_again = down.times((1.0 - recovers - stays).max(0.0));
-        let after = up.times(1.0 - falls).plus(down.times(recovers));
+    fn pass_memoryless(&self, up: Mass, down: &mut Mass, time: f64, may_fall: f64) -> Mass {
+        let mixed = -(-time / self.mean_gap - time / self.lasts.mean).exp_m1();
+        let (falls, stays) = (may_fall * self.down * mixed, (-time / self.lasts.mean).exp());
+        let again = may_fall * (1.0 - (1.0 - self.down) * mixed - stays).max(0.0);
+        let falls_again = down.times(again);
+        let after = up.times(1.0 - falls).plus(down.times((1.0 - stays - again).max(0.0)));
         *down = down.times(stays).plus(up.times(falls).plus(falls_again).in_new_outage());
         after
     }
 
     /// The same for any lengths, where what is left of an outage depends on when it began.
-    fn pass(&self, up: Mass, cohorts: &mut Vec<Cohort>, from: f64, to: f64) -> Mass {
+    fn pass(
+        &self,
+        up: Mass,
+        cohorts: &mut Vec<Cohort>,
+        (from, to): (f64, f64),
+        may_fall: f64,
+    ) -> Mass {
         let cell = (to - from) / CELLS as f64;
         let mut freed = [Mass::default(); CELLS];
         for cohort in cohorts.iter_mut() {
@@ -172,7 +209,7 @@ impl<'s> Outages<'s> {
         let free_for = (0..CELLS).map(|index| to - from - cell * (index as f64 + 0.5));
         let (mut after, mut fallen, mut windows) = (Mass::default(), Mass::default(), 0.0);
         for (mass, time) in freed.into_iter().zip(free_for).chain([(up, to - from)]) {
-            let falls = if mass.total() > 0.0 { self.down_after(time) } else { 0.0 };
+            let falls = if mass.total() > 0.0 { may_fall * self.down_after(time) } else { 0.0 };
             (after, fallen) = (after.plus(mass.times(1.0 - falls)), fallen.plus(mass.times(falls)));
             windows += mass.total() * falls * time;
         }

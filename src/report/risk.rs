@@ -38,7 +38,16 @@ pub fn headline(risk: &Risk) -> String {
     part(risk, risk.share)
 }
 
-/// The same for any `share` of its good messages.
+/// For a table: the odds, with `≥` where the evidence allows much more.
+pub(super) fn cell(risk: &Risk) -> String {
+    match (risk.most > 2.0 * risk.share, risk.share < SMALLEST) {
+        (true, true) => "not known".into(),
+        (true, false) => format!("≥ {}", one_in(risk.share)),
+        (false, _) => one_in(risk.share),
+    }
+}
+
+/// The [`headline`] for any `share` of its good messages.
 pub fn part(risk: &Risk, share: f64) -> String {
     let count = risk.traffic.and_then(|traffic| how_many(traffic, share));
     one_in(share) + &count.map_or(String::new(), |count| format!(", {count}"))

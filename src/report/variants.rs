@@ -25,6 +25,7 @@ const HEADLINES: &[(&Metric, &str)] = &[
     (DEAD_LETTERED_GOOD, "good messages dead-lettered"),
     (LATENCY_MEAN_SECONDS, "mean latency"),
     (LATENCY_P99_SECONDS, "p99 latency"),
+    (GOOD_GIVEN_UP_SHARE, "risk to a good message"),
     (LOST_GOOD, "good messages lost"),
     (LOST, "messages lost"),
     (HOL_BLOCKED_SECONDS, "head-of-line blocking (sum over messages)"),
@@ -123,6 +124,7 @@ impl Figure {
 
     fn bounded(self, digest: &Digest, show: impl Fn(Estimate) -> String) -> String {
         match self.estimate(digest).map(show) {
+            _ if self.metric == GOOD_GIVEN_UP_SHARE => super::risk::cell(&digest.risk),
             // Messages that are given up or passed can let the rest through sooner.
             _ if self.metric.is_delay() && self.mean(digest).is_some_and(|mean| mean < 0.0) => {
                 "none".into()

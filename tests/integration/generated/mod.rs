@@ -6,7 +6,6 @@ mod held_reference;
 mod pace;
 mod playback;
 mod reference;
-mod risk;
 mod unused;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};

@@ -38,7 +38,7 @@ const TOP: &[Key] = &[
 
 #[rustfmt::skip]
 const GOALS: &[Key] = &[
-    key("goals", Open, "", "`metric = { at_most = X }` or `{ at_least = X }`, in the metric's own unit. A duration or a percentage works where it fits."),
+    key("goals", Open, "", "`metric = { at_most = X }` or `{ at_least = X }`, in the metric's own unit. A duration, a percentage or `ppm` works where it fits. A figure of `check` can be a goal too."),
     key("accept", Open, "", "`hazard-code = \"the reason\"`. `check` still lists such a hazard, but does not fail on it."),
 ];
 

@@ -125,8 +125,9 @@ fn cause(hazard: &Hazard, check: &Check) -> String {
             attempts.map(|made| format!(" and {}", show_count(made as f64, "attempt"))).unwrap_or_default()),
         LostInCrash => "A crashed worker's messages never return. Poison, and all that was held with it, is lost with no dead letter.".into(),
         LaneNeverReleased(lane) => format!(
-            "Each dead letter {} until it is replayed, and nothing replays it.",
-            if lane == DlqLane::Hold { "stops its lane" } else { "sends the rest of its lane to the DLQ" }),
+            "Each dead letter {} until it is replayed, and nothing replays {}.",
+            if lane == DlqLane::Hold { "stops its lane" } else { "sends the rest of its lane to the DLQ" },
+            if scenario.dlq.replays.is_empty() { "it" } else { "those that come after the last `[[replay]]`" }),
         Overload { rate, poison_rate, demand } => {
             let [load, healthy] = [demand.load, demand.load_without_poison].map(|load| show_bounded(load, show_share));
             let without = if poison_rate > 0.0 { format!(" ({healthy} without poison)") } else { String::new() };

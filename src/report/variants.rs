@@ -77,7 +77,8 @@ impl Figure {
     /// The first `count` of some figures, and any losses, disorder and duplicates after them: a
     /// narrow table hides none.
     pub fn leading(figures: &[Self], count: usize) -> Vec<Self> {
-        let harms = [LOST, LOST_GOOD, OUT_OF_ORDER, ORDER_GAPS, DUPLICATE_EFFECTS];
+        let harms =
+            [GOOD_GIVEN_UP_SHARE, LOST, LOST_GOOD, OUT_OF_ORDER, ORDER_GAPS, DUPLICATE_EFFECTS];
         let harms = figures[count..].iter().filter(|it| harms.contains(&it.metric));
         figures[..count].iter().chain(harms).copied().collect()
     }

@@ -85,11 +85,6 @@ impl Exposure<'_> {
         failing.count() as f64 / rows().count().max(1) as f64
     }
 
-    /// The share of runs that the timeout stops.
-    pub fn timing_out(&self) -> f64 {
-        self.scenario.queue.timeout.map_or(0.0, |timeout| self.runs_over(timeout as f64))
-    }
-
     /// The share of messages with a run that fails.
     fn with_failed_run(&self) -> f64 {
         let failures = &self.scenario.failures;

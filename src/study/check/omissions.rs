@@ -256,7 +256,7 @@ fn of_failures(failures: &Failures, exposure: &Exposure) -> Vec<Row> {
 fn of_policy(retry: &Retry, dlq: &Dlq, exposure: &Exposure) -> Vec<Row> {
     let Retry {
         max_attempts, backoff, max_age, inner_attempts, budget, breaker, exhausted, crash: CrashRule { returns, count: _, max: _, requeue: _, backoff: _ },
-        copy_after, wait_in_order, poll, min_age, inner_backoff, first_layer, lease_uses_attempt: _, after_timeout,
+        copy_after, wait_in_order, poll, min_age, inner_backoff, first_layer: _, lease_uses_attempt: _, after_timeout,
         wait: _, requeue: _, wait_after_last: _, backoff_after_lease: _, look_ahead: _, overtake: _,
     } = retry;
     let Backoff { growth: _, jitter: _, max: _, step: _, is_shared: _ } = backoff;
@@ -284,7 +284,6 @@ fn of_policy(retry: &Retry, dlq: &Dlq, exposure: &Exposure) -> Vec<Row> {
         ("retry.backoff.jitter", backoff.is_random(), RETRY_LATENCY, Nothing),
         ("retry.inner_attempts", *inner_attempts > 1, RETRY_LATENCY, Nothing),
         ("retry.inner_backoff", *inner_attempts > 1 && !inner_backoff.is_none(), RETRY_LATENCY, Nothing),
-        ("retry.layers", *first_layer > 0 && (backoff.is_random() || inner_backoff.is_random()), RISK, Nothing),
         ("retry.copy_after", copy_after.is_some() && exposure.waits_make_copies(), ALL, UNBOUNDED),
         // A wait then ends late, and the message meanwhile keeps whatever it holds.
         ("retry.wait_in_order", *wait_in_order, FAILURES, when(fails && exposure.waits_block(), MAY_STALL)),

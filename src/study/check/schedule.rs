@@ -330,7 +330,8 @@ impl Rules<'_> {
             }),
         };
         let lease_ends = |history, at| failed(at, fail(Failure::LeaseEnd, history, at));
-        let history = History { attempts: number, crashes: number - 1, age: 0 };
+        let crashes = if self.manner.crashes { number - 1 } else { 0 };
+        let history = History { attempts: number, crashes, age: 0 };
         let step = fail(self.manner.failure(), history, end);
         let attempt = failed(end, step);
         match step.holder {

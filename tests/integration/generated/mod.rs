@@ -6,6 +6,7 @@ mod held_reference;
 mod pace;
 mod playback;
 mod reference;
+mod risk;
 mod unused;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};

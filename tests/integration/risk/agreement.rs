@@ -51,6 +51,9 @@ const CASES: &[&[&str]] = &[
     &["failures.transient_rate=20%", "error=[{ name = 'a', rate = '30%' }, { name = 'b', rate = '30%', counts = false }]"],
     &[OUTAGES, "error={ name = 'hung', takes = '1s', max_attempts = 3, backoff = '500ms' }", "failures.outages.error=hung"],
     &[OUTAGES, ERRORS, FULL, "retry.max_attempts=9", "queue.expiry={ after = '5s', ends = 'any' }"],
+    &[OUTAGES, ERRORS, "retry.max_attempts=2", "retry.inner_attempts=3", "retry.layers=add", "retry.inner_backoff=2s"],
+    &[OUTAGES, ERRORS, "retry.max_attempts=2", "retry.inner_attempts=3", "retry.inner_backoff=1s"],
+    &[OUTAGES, ERRORS, "retry.max_attempts=2", "retry.min_age=5s"],
 ];
 
 #[test]

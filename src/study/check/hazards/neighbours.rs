@@ -5,16 +5,29 @@ use super::leases::most_prefetched;
 use crate::scenario::{
     BatchFailure, Dedupe, DlqLane, Identity, Ordering, PoisonEffect, Scenario, limits,
 };
+use crate::study::check::risk::ONE_IN_A_MILLION;
 use crate::study::check::schedule::Ending;
 use crate::study::check::{Check, mix};
 
 pub(super) fn lane_never_released(check: &Check) -> Option<Hazard> {
-    let Scenario { queue, dlq, .. } = check.scenario();
+    let scenario @ Scenario { queue, traffic, failures, dlq, .. } = check.scenario();
+    let by_outages = check.unqueued.by_outages();
+    let by_chance =
+        check.risk.share - if failures.random_outages.is_none() { by_outages } else { 0.0 };
+    let is_steady = mix::poison_rate(&check.kinds) > 0.0
+        || failures.deploys.iter().any(|deploy| deploy.fixed_at.is_none())
+        || by_chance > ONE_IN_A_MILLION;
+    let any_die = is_steady
+        || by_outages > ONE_IN_A_MILLION
+        || scenario.has_poison()
+        || !failures.deploys.is_empty();
+    // Replays come to an end, and the dead letters of endless traffic do not.
+    let outlast_replays = dlq.replays.is_empty() || (is_steady && !traffic.is_finite());
     let applies = dlq.lane != DlqLane::Skip
         && queue.ordering != Ordering::Concurrent
-        && mix::poison_rate(&check.kinds) > 0.0
+        && any_die
         && check.reaches_dlq()
-        && dlq.replays.is_empty()
+        && outlast_replays
         && dlq.retention.is_none();
     applies.then_some(Hazard::LaneNeverReleased(dlq.lane))
 }

@@ -82,10 +82,7 @@ fn may_fill_in_flight(exposure: &Exposure) -> bool {
 fn longest_wait(exposure: &Exposure, load: Option<(&Load, LongRun)>) -> f64 {
     let scenario @ Scenario { queue, traffic, retry, .. } = exposure.scenario;
     let (rate, outage) = (mix::rate(traffic).unwrap_or(0.0), longest_outage(scenario));
-    let busiest = load
-        .and_then(|(load, _)| load.bottleneck())
-        .map_or(0.0, |it| it.load)
-        .max(exposure.rate_limit_load());
+    let busiest = load.and_then(|(load, _)| load.bottleneck()).map_or(0.0, |it| it.load);
     let stalls = |outlook| matches!(outlook, Outlook::Overloaded | Outlook::LanesHeld);
     if busiest >= 1.0 || load.is_some_and(|(_, long_run)| stalls(long_run.outlook)) {
         return f64::INFINITY;

@@ -1,6 +1,6 @@
 //! The policy that one kind of message meets after one kind of error, as a scenario of its own.
 
-use crate::scenario::{ErrorKind, Expires, Job, Scenario, Wait};
+use crate::scenario::{ErrorKind, Job, Scenario, Wait};
 
 /// The number of a kind's job type.
 pub(super) fn job_of(scenario: &Scenario, kind: &Job) -> u8 {
@@ -27,14 +27,13 @@ pub(super) fn after(
     error: Option<&ErrorKind>,
 ) -> Option<Scenario> {
     let error = error.filter(|error| error.has_own_policy());
-    let expiry = scenario.queue.expiry.filter(|expiry| expiry.ends != Expires::Untried);
-    if error.is_none() && expiry.is_none() && kind.max_attempts.is_none() {
+    if error.is_none() && kind.max_attempts.is_none() {
         return None;
     }
     let mut own = scenario.clone();
     own.retry.max_attempts =
         scenario.caps(job_of(scenario, kind), error).attempts.map(|cap| cap as u32);
-    own.queue.retention = own.queue.retention.into_iter().chain(expiry.map(|it| it.after)).min();
+    own.jobs.iter_mut().for_each(|job| job.max_attempts = None);
     if let Some(backoff) = error.and_then(|error| error.backoff.clone()) {
         (own.retry.backoff, own.retry.first_layer) = (backoff, 0);
         // The handler must tell the broker of such a wait.

@@ -4,9 +4,9 @@ use super::draws;
 use super::fate::Try;
 use super::lengths::Lengths;
 use crate::engine::Cause;
-use crate::scenario::{Jitter, LateSuccess, Overrun, Service};
-use crate::study::check::life::Planner;
-use crate::study::check::schedule::{Drawn, Ending, Manner, Schedule};
+use crate::scenario::{Expires, Jitter, LateSuccess, Overrun, Service};
+use crate::study::check::life::{Planner, inner_waits};
+use crate::study::check::schedule::{Drawn, Ending, Limits, Manner, Schedule};
 use crate::units::{NEVER, Nanos};
 
 /// Later attempts have their mean wait and length. By then the draws have evened out.
@@ -34,7 +34,7 @@ pub(super) struct Integral<const N: usize> {
     pub parts: [f64; N],
     /// The standard error of their sum, if schedules were drawn.
     pub error: Option<f64>,
-    /// Whether some runs were taken together.
+    /// Whether some runs were taken together, or some jitter at its mean.
     pub is_coarse: bool,
 }
 
@@ -104,7 +104,16 @@ impl Schedules<'_> {
     /// The runs of a schedule, as at most `most` tries.
     fn tries(&self, schedule: &Schedule, most: usize) -> Tries {
         let queue = &self.planner.scenario.queue;
-        let (inner, retention) = (schedule.manner.tries, queue.retention.unwrap_or(NEVER));
+        let Limits { retention, expiry, .. } = Limits::of(self.planner.scenario);
+        let stops_runs = queue.expiry.is_some_and(|expiry| expiry.ends == Expires::Any);
+        let retention = if stops_runs { retention.min(expiry) } else { retention };
+        let Manner { tries: inner, inner_sleep, .. } = schedule.manner;
+        let sleeps = inner_waits(self.planner.scenario).filter(|_| inner_sleep > 0);
+        let slept: Vec<_> = (sleeps.take(TRIES_APART as usize))
+            .scan(0, |slept: &mut Nanos, wait| {
+                Some(std::mem::replace(slept, slept.saturating_add(wait)))
+            })
+            .collect();
         let (mut tries, mut too_slow_for, mut made) = (Vec::new(), Cause::Timeout, 0);
         for attempt in &schedule.listed {
             // A run that outlasts its lease still counts, unless the message is given up by then.
@@ -113,10 +122,14 @@ impl Schedules<'_> {
                 LateSuccess::Refused => attempt.lease_end,
             };
             let first = attempt.start.saturating_add(queue.overhead);
-            let run = attempt.end.saturating_sub(first) / Nanos::from(inner);
+            let run =
+                attempt.end.saturating_sub(first).saturating_sub(inner_sleep) / Nanos::from(inner);
             let mut counted = 0;
             for number in (1..inner.min(TRIES_APART)).chain([inner]) {
-                let begins = first.saturating_add(run.saturating_mul((number - 1).into()));
+                let slept = slept.get(number as usize - 1).filter(|_| number < inner);
+                let before = run.saturating_mul((number - 1).into());
+                let begins =
+                    first.saturating_add(before).saturating_add(*slept.unwrap_or(&inner_sleep));
                 let (deadline, cause) = (given_up, Cause::Lease).min((retention, Cause::Retention));
                 let left =
                     if deadline == NEVER { f64::INFINITY } else { deadline as f64 - begins as f64 };
@@ -179,7 +192,9 @@ impl Schedules<'_> {
         let allowed = if is_drawn { ALL_SCHEDULES / 16 } else { ONE_SCHEDULE };
         let most = (5..=12).map(|power| 1 << power).rfind(|&it| cost(it) <= allowed).unwrap_or(32);
         let is_coarse = typical.last().number * u64::from(manner.tries) > most as u64;
-        let is_coarse = is_coarse || manner.tries > TRIES_APART;
+        let is_coarse = is_coarse
+            || manner.tries > TRIES_APART
+            || (manner.tries > 1 && self.planner.scenario.retry.inner_backoff.is_random());
         let usual = self.tries(&typical, most);
         let exact = Integral { parts: parts(&usual), error: None, is_coarse };
         if !is_drawn {

@@ -44,8 +44,6 @@ fn sentence(Override { setting, how }: &Override) -> String {
         EndedByAge { by, waits } => format!(
             "{} ends the retries before {setting} does, whose waits add up to {}.", quoted(by), show_duration(*waits)),
         OutlastedBy(by) => format!("{setting} does not end the retries: they go on until {} is reached too.", quoted(by)),
-        HeldInLine(by) => format!(
-            "{} overrides {setting}: one wait queue releases only its head, so a short wait lasts until the longer ones ahead of it end.", quoted(by)),
         Lengthened { by, to } => {
             let times: Vec<_> = to.iter().take(LISTED).map(|&time| show_duration(time)).collect();
             let more = if to.len() > LISTED { ", and so on" } else { "" };

@@ -99,8 +99,6 @@ pub(crate) enum Overridden {
     EndedByAge { by: Quoted, waits: Nanos },
     /// The retries go on until this other limit is reached too.
     OutlastedBy(Quoted),
-    /// Its waits share one queue, as this setting says, and so end in order.
-    HeldInLine(Quoted),
     /// These lengths of time take the place of its own.
     Lengthened { by: Quoted, to: Vec<Nanos> },
     /// Its bare number is read as seconds, and this client would read it as milliseconds.
@@ -152,6 +150,8 @@ pub(crate) struct Way {
 pub(crate) struct Terms {
     /// The setting that turns the DLQ on, where it is taken to be on but was not given.
     pub implied_dlq: Option<&'static str>,
+    /// Runs that another layer of retries adds to those of the cap.
+    pub runs_beyond_cap: u32,
     /// The most that `dlq.retention` can be.
     pub longest_dlq_retention: Option<Nanos>,
     /// The edition that returns a crashed worker's messages, where this one loses them.

@@ -17,12 +17,13 @@ impl Broker {
     pub(crate) fn cap(&self) -> (&'static Setting, u32) {
         let preset = self.preset();
         let entry = self.keys.iter().find(|entry| entry.key == CAP);
-        match entry.and_then(|entry| preset.setting(entry.setting?)) {
+        let (setting, extra_runs) = match entry.and_then(|entry| preset.setting(entry.setting?)) {
             Some(setting @ &Setting { role: Role::Cap { extra_runs }, .. }) => {
                 (setting, extra_runs)
             }
             _ => preset.cap(),
-        }
+        };
+        (setting, extra_runs.saturating_add(self.terms.runs_beyond_cap))
     }
 
     /// `rabbitmq 4.2: delivery-limit 3, prefetch_count 1`.

@@ -145,7 +145,7 @@ impl Setting {
                 number if number < least as f64 || number > most as f64 => Err(outside()),
                 number if number.fract() != 0.0 => Err("it must be a whole number".into()),
                 // Java's largest int and long are the usual ways to write "for ever".
-                number if is_cap && number >= i32::MAX.into() => Ok(Reading::Off),
+                number if is_cap && number >= f64::from(i32::MAX) => Ok(Reading::Off),
                 number => Ok(Reading::Whole(number.min(limits::MESSAGES.into()) as u64)),
             },
             Form::Number(least, most) => (number()

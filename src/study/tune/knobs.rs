@@ -40,7 +40,7 @@ impl Caps {
     pub fn of(draft: &Draft) -> Option<Self> {
         let Scenario { retry, notes, .. } = scenario_of(draft)?;
         let broker = notes.broker.filter(|broker| broker.setting_for(CAP).is_some());
-        let key = broker.as_ref().map_or(CAP.into(), |broker| key(cap_of(broker).0));
+        let key = broker.as_ref().map_or(CAP.into(), |broker| key(broker.cap().0));
         let waits = retry.wait == Wait::Lease || !retry.backoff.is_none();
         let given = retry.max_attempts.unwrap_or(0).min(MOST_ATTEMPTS);
         let most = if waits { MOST_ATTEMPTS } else { MOST_AT_ONCE.max(given) };
@@ -53,7 +53,7 @@ impl Caps {
 
     /// How many more attempts than its key's value a message gets.
     pub fn extra_runs(&self) -> u32 {
-        self.broker.as_ref().map_or(0, |broker| cap_of(broker).1)
+        self.broker.as_ref().map_or(0, |broker| broker.cap().1)
     }
 
     /// Whether `name` is its key, in any spelling.
@@ -67,7 +67,7 @@ impl Caps {
 
     /// The key and value that give so many attempts, if the system allows that.
     pub fn setting(&self, cap: u32) -> Option<(String, String)> {
-        let value = match self.broker.as_ref().map(cap_of) {
+        let value = match self.broker.as_ref().map(Broker::cap) {
             Some((setting, extra_runs)) => {
                 Some(cap.checked_sub(extra_runs)?.to_string()).filter(|it| setting.takes(it))?
             }
@@ -92,7 +92,14 @@ pub fn default_space(draft: &Draft) -> Vec<Vary> {
 /// Other waits than the scenario's own, the most like them first. `longest` is its longest wait.
 pub(super) fn other_waits(draft: &Draft, longest: Nanos) -> Vec<Settings> {
     let Some(scenario) = scenario_of(draft) else { return Vec::new() };
-    let Some(Vary { key, values }) = waits(draft, &scenario) else { return Vec::new() };
+    let Some(Vary { key, values }) = waits(draft, &scenario) else {
+        // A system's delay may take several settings to turn on.
+        let ways = scenario.notes.broker.iter().flat_map(|broker| &broker.ways);
+        let own = |(name, value): &(&str, &str)| (format!("broker.{name}"), (*value).to_owned());
+        return (ways.filter(|way| way.key == "retry.backoff.base"))
+            .map(|way| way.settings.iter().map(own).collect())
+            .collect();
+    };
     let own = first_wait(&scenario);
     let unit = broker_wait(draft, &scenario)
         .and_then(|setting| setting.write(SECOND)?.parse::<f64>().ok());
@@ -169,10 +176,6 @@ fn waits(draft: &Draft, scenario: &Scenario) -> Option<Vary> {
     let others = BASES.into_iter().filter(|base| !is_own(base)).map(|base| doubling(base, &kept));
     let unchanged = given(BACKOFF).unwrap_or("none".into());
     Some(Vary::new(BACKOFF, [unchanged].into_iter().chain(others)))
-}
-
-fn cap_of(broker: &Broker) -> (&'static Setting, u32) {
-    broker.preset().cap()
 }
 
 fn first_wait(scenario: &Scenario) -> Nanos {

@@ -147,3 +147,11 @@ fn without_a_version_a_report_says_where_another_would_differ() {
         assert!(!says(preset, settings).contains("`version`"), "{}", says(preset, settings));
     }
 }
+
+#[test]
+fn a_share_group_that_never_releases_is_told_how_to() {
+    let unlucky =
+        ["message=[]", "traffic={ rate = '1/s', service = '1s' }", "failures.transient_rate=5%"];
+    let found = hazard(&one_poison("kafka-share", "", &unlucky), "good-messages-given-up").unwrap();
+    assert_eq!(found["changes"][0]["broker.share.acknowledgement.mode"], "explicit", "{found}");
+}

@@ -85,7 +85,7 @@ fn every_full_batch_times_out() {
 fn a_window_fills_batches_with_poison() {
     let draft = system("lambda-batching-window", &["duration=20min"]);
     let run = run_naming(&draft, "batch-mate");
-    assert!(mean(&run, "dead_lettered_good") > 10.0 * mean(&run, "poison_arrived") / 20.0);
+    assert!(mean(&run, "dead_lettered_good") > 0.9 * mean(&run, "dead_lettered"));
     // At 5/s the first batch is full, or its window over, at about 20 s.
     assert!((15.0..21.0).contains(&run_starts(&draft)[0]));
 }
@@ -103,6 +103,18 @@ fn throttled_messages_die_without_running() {
 
 #[test]
 fn a_visibility_timeout_below_the_functions_is_never_offered() {
+    let file = "tests/systems/lambda-visibility-below-timeout.toml";
+    let folder = tempfile::tempdir().unwrap();
+    let quick = ["--set", "replications=2", "--set", "traffic.rate=1/s"];
+    let output = retrysim(folder.path())
+        .arg("tune")
+        .arg(project(file))
+        .arg("--json")
+        .args(quick)
+        .output()
+        .unwrap();
+    let tuned: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert!(!tuned["toml"].to_string().contains("VisibilityTimeout = 30"), "{}", tuned["toml"]);
     let below = system("lambda-visibility-below-timeout", &["VisibilityTimeout=30"]);
     assert!(
         hazard(&below, "refused-setting").unwrap()["cause"]
@@ -121,7 +133,7 @@ fn a_plain_nak_ignores_back_off() {
 #[test]
 fn a_short_delay_waits_behind_a_long_one() {
     let draft = system("rabbitmq-shared-delay-queue", &[]);
-    run_naming(&draft, "one wait queue");
+    run_naming(&draft, "short-waits-behind-long");
     // "first" is back at 5402 s. "second", due at 3611 s, comes after it.
     assert_eq!(run_starts(&draft), [0.0, 1_801.0, 1_810.0, 5_402.0, 5_403.0]);
 }

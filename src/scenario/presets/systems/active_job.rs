@@ -73,6 +73,7 @@ fn on_sidekiq(broker: &mut Expansion) {
     broker.default("retry.layers", "add");
     let retries = broker.whole("retry");
     broker.cap(retries.map(|retries| retries + 1), &["retry"]);
+    broker.terms.runs_beyond_cap = retries.unwrap_or(0) as u32;
     if retries != Some(0) {
         broker.overridden("attempts", Overridden::OutlastedBy(broker.quoted("retry")));
     }

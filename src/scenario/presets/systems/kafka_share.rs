@@ -75,6 +75,8 @@ fn never_release(broker: &mut Expansion, is_implicit: bool) {
         broker.default("failures.recognized", "100%");
     }
     broker.default("failures.misjudged", "100%");
+    const RELEASE: &[(&str, &str)] = &[(MODE, r#""explicit""#), ("recoverer", r#""RELEASE""#)];
+    broker.way("failures.misjudged", "", &RELEASE[..1 + usize::from(broker.gave(&["recoverer"]))]);
     let reason = match is_implicit && broker.gave(&[MODE]) {
         true => {
             "an implicit acknowledgement accepts a record that failed, so only an expired lock brings one back"

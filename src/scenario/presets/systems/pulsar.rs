@@ -89,7 +89,7 @@ fn expand(broker: &mut Expansion) {
 }
 
 fn backoff(broker: &mut Expansion) {
-    let is_nack = !broker.is_on("enableRetry");
+    let is_nack = !broker.is_on("enableRetry") && !broker.has_word("retry.wait", "lease");
     let first = if broker.gave(MULTIPLIER) {
         broker.require_order(MULTIPLIER[0], MULTIPLIER[2]);
         if broker.number("multiplier") == Some(1.0) {

@@ -81,13 +81,6 @@ fn expand(broker: &mut Expansion) {
     }
     if broker.whole("retry_queues") == Some(1) {
         broker.set("retry.wait_in_order", true, &["retry_queues"]);
-        if broker.scenario().is_some_and(waits_differ) {
-            let own =
-                Quoted { name: "retry.backoff".into(), value: String::new(), is_default: false };
-            let setting = if broker.is_on(TTLS) { broker.quoted(TTLS) } else { own };
-            let how = Overridden::HeldInLine(broker.quoted("retry_queues"));
-            broker.overrides.push(Override { setting, how });
-        }
     }
     let prefetch = broker.whole("prefetch_count").filter(|&count| count > 0);
     let most = if is_quorum { 2_000 } else { u64::from(limits::HELD_BY_A_WORKER) };

@@ -55,7 +55,10 @@ fn expand(broker: &mut Expansion) {
     broker.default("retry.backoff.kind", "exponential");
     if let (Some(first), None) = (broker.time("InitialInterval"), broker.time("MaximumInterval")) {
         let longest = duration(first.saturating_mul(100));
-        broker.offer("retry.backoff.max", longest, &["MaximumInterval"]);
+        match broker.gave(&["MaximumInterval"]) {
+            true => broker.default("retry.backoff.max", longest),
+            false => broker.set("retry.backoff.max", longest, &["MaximumInterval"]),
+        }
     }
     attempt_limits(broker);
     let is_queue_first = broker

@@ -87,7 +87,13 @@ pub(super) fn changes(check: &Check, hazard: &Hazard) -> Vec<Proposal> {
             vec![at_least(AllowLonger, "queue.timeout", time_to_allow(check, work))]
         }
         GoodMessagesGivenUp { by_misjudging: true, .. }
-        | OutageOutlastsRetries { by_misjudging: true, .. } => Vec::new(),
+        | OutageOutlastsRetries { by_misjudging: true, .. } => {
+            // Only a system that takes every error for permanent has a setting for it.
+            let ways = scenario.notes.broker.iter().flat_map(|broker| &broker.ways);
+            (ways.filter(|way| way.key == "failures.misjudged"))
+                .map(|way| each(RetryLonger, way.key, [Count(0)]))
+                .collect()
+        }
         OutageOutlastsRetention { retention, .. } => {
             vec![at_least(KeepLonger, "queue.retention", retention + 1)]
         }

@@ -209,6 +209,41 @@ fn tune() -> Fallible<()> {
     Ok(())
 }
 
+/// Logs of 1 and 10 million attempts, in which 1 run in 20 fails and a message gets up to 4.
+fn fit() -> Fallible<()> {
+    use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
+    use std::io::Write;
+    for rows in [1_000_000, 10_000_000] {
+        let (path, mut rng) = (scratch("attempts.csv"), Xoshiro256PlusPlus::seed_from_u64(1));
+        let mut log = std::io::BufWriter::new(std::fs::File::create(&path)?);
+        writeln!(log, "timestamp,message_id,attempt,status,duration_ms,key")?;
+        let (mut written, mut arrival) = (0, 1_800_000_000_000_i64);
+        while written < rows {
+            arrival += rng.random_range(0..20);
+            let (id, key) = (rng.random::<u64>(), rng.random_range(0..50_000));
+            let (is_poison, mut start) = (rng.random_bool(0.01), arrival);
+            for attempt in 1..=4 {
+                let (fails, length) =
+                    (is_poison || rng.random_bool(0.05), rng.random_range(20..200));
+                let (time, status) =
+                    (jiff::Timestamp::from_millisecond(start)?, if fails { "error" } else { "ok" });
+                writeln!(log, "{time:.3},{id:016x},{attempt},{status},{length},k{key}")?;
+                (written, start) = (written + 1, start + length + (500 << attempt));
+                if !fails {
+                    break;
+                }
+            }
+        }
+        log.flush()?;
+        let mut command = Command::new(env!("CARGO_BIN_EXE_retrysim"));
+        let Cost { cpu, mebibytes, .. } =
+            measure(command.arg("fit").arg(&path).arg("--out").arg(scratch("fit")))?;
+        println!("fit, {rows} rows: {cpu:.1} CPU-seconds, {mebibytes:.0} MiB");
+        std::fs::remove_file(path)?;
+    }
+    Ok(())
+}
+
 fn main() -> Fallible<()> {
     let wanted: Vec<String> =
         std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
@@ -219,6 +254,7 @@ fn main() -> Fallible<()> {
         ("threads", threads),
         ("small", small),
         ("tune", tune),
+        ("fit", fit),
     ];
     parts
         .into_iter()

@@ -4,6 +4,7 @@ mod answer;
 mod check;
 mod compare;
 mod completions;
+mod fit;
 mod folder;
 mod init;
 mod input;
@@ -39,6 +40,8 @@ struct Cli {
 enum Command {
     /// Write a short, commented scenario to start from
     Init(init::Args),
+    /// Make a scenario from a log of attempts, and hold it against the log
+    Fit(Box<fit::Args>),
     /// Simulate a scenario: a verdict, CSVs and charts
     Run(run::Args),
     /// Put a few variants side by side, on the same traffic
@@ -64,6 +67,7 @@ enum Command {
 pub fn main() -> ExitCode {
     let answer = match Cli::parse().command {
         Command::Init(args) => init::execute(args),
+        Command::Fit(args) => fit::execute(*args),
         Command::Run(args) => run::execute(args),
         Command::Compare(args) => compare::execute(args),
         Command::Sweep(args) => sweep::execute(args),

@@ -54,7 +54,9 @@ pub struct Session {
     pub control: Control,
     pub folder: Folder,
     json: bool,
+    command: &'static str,
     drafts: Vec<Draft>,
+    other_inputs: Vec<PathBuf>,
 }
 
 impl Output {
@@ -83,9 +85,9 @@ impl Output {
         });
         let (folder, json) = (Folder::open(&path, command)?, self.json);
         let drafts = drafts.iter().copied().cloned().collect();
-        let session = Session { control, folder, json, drafts };
-        let inputs = session.inputs();
-        usual_files(command).iter().try_for_each(|name| session.folder.claim(name, &inputs))?;
+        let mut session =
+            Session { control, folder, json, command, drafts, other_inputs: Vec::new() };
+        session.protect(&[])?;
         Ok(session)
     }
 }
@@ -93,7 +95,14 @@ impl Output {
 impl Session {
     /// The files that were read so far. A variant may add to them.
     fn inputs(&self) -> Vec<PathBuf> {
-        self.drafts.iter().flat_map(Draft::inputs).collect()
+        self.drafts.iter().flat_map(Draft::inputs).chain(self.other_inputs.clone()).collect()
+    }
+
+    /// Keeps more inputs safe, and refuses to go on if any user's file is in the way.
+    pub fn protect(&mut self, inputs: &[PathBuf]) -> Result<(), Failure> {
+        self.other_inputs.extend_from_slice(inputs);
+        let inputs = self.inputs();
+        usual_files(self.command).iter().try_for_each(|name| self.folder.claim(name, &inputs))
     }
 
     /// Starts a file that is written while the work goes on.

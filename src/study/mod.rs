@@ -6,6 +6,7 @@ mod control;
 mod error;
 mod estimate;
 mod evidence;
+pub mod fit;
 mod goal;
 pub mod goals;
 pub(crate) mod outlook;

@@ -26,6 +26,11 @@ fn strict_or_concurrent() {
     follow("docs/strict-or-concurrent.md");
 }
 
+#[test]
+fn fit_a_log() {
+    follow("docs/fit.md");
+}
+
 /// Does what a page says.
 pub fn follow(page: &str) {
     let folder = tempfile::tempdir().unwrap();

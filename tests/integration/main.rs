@@ -8,6 +8,7 @@ mod dependency;
 mod diagnostics;
 mod editor;
 mod extends;
+mod fit;
 mod folders;
 mod generated;
 mod guides;

@@ -25,7 +25,8 @@ const NO_ORDER: &str = "no order";
 pub fn of_comparison(comparison: &Comparison) -> Report {
     let (first, runs) = (&comparison.runs[0].scenario, &comparison.runs);
     let figures = Figure::headlines(digests(comparison));
-    let verdict = verdict::sentences(comparison);
+    let scenarios = runs.iter().map(|run| &run.scenario);
+    let verdict = super::cut::leading(scenarios, verdict::sentences(comparison));
     let mut shown = Figure::with_rates(&figures);
     let baseline = Figure::of(BASELINE_LATENCY_MEAN_SECONDS);
     if digests(comparison).any(|digest| baseline.mean(digest).is_some()) {

@@ -23,7 +23,7 @@ const COLUMNS_ON_SCREEN: usize = 4;
 pub fn of_sweep(sweep: &Sweep) -> Report {
     let Sweep { space, points, first, .. } = sweep;
     let figures = Figure::headlines(points.iter());
-    let verdict = verdict::sentences(sweep, &figures);
+    let verdict = super::cut::leading([&sweep.first], verdict::sentences(sweep, &figures));
     let mut sections = Vec::new();
     if points.len() <= MOST_ROWS_ON_SCREEN {
         let main = Figure::leading(&figures, COLUMNS_ON_SCREEN);

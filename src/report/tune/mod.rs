@@ -19,7 +19,7 @@ use crate::study::tune::Tuning;
 pub fn of_tuning(tuning: &Tuning) -> Report {
     let check = &tuning.choice.check;
     let findings = findings(check);
-    let verdict = verdict::sentences(tuning, &findings);
+    let verdict = super::cut::leading([check.scenario()], verdict::sentences(tuning, &findings));
     let mut sections = Vec::from_iter(paste::section(tuning));
     sections.extend([table::section(tuning), goals(tuning)]);
     sections.push(Section::new("How it was found", Block::Facts(method::facts(tuning))));

@@ -36,8 +36,11 @@ pub fn looks_numeric(cell: &str) -> bool {
 
 /// Reads what Grafana writes after a figure (`K`, `req/s`, `K ops/m`): a factor and a measure.
 pub fn count_unit(unit: &str) -> Option<(f64, Measure)> {
+    if unit.is_empty() {
+        return Some((1.0, Measure::Unstated));
+    }
     let factors = [("", 1.0), ("K", 1e3), ("k", 1e3), ("Mil", 1e6), ("M", 1e6), ("Bil", 1e9)];
-    let nouns = ["req", "request", "msg", "message", "job", "event", "op", "c", "count", ""];
+    let nouns = ["req", "request", "msg", "message", "job", "event", "op", "c", "count", "1", ""];
     let is_noun =
         |word: &str| nouns.contains(&word.strip_suffix('s').unwrap_or(word)) && word != "s";
     factors.into_iter().find_map(|(prefix, factor)| {
@@ -46,7 +49,7 @@ pub fn count_unit(unit: &str) -> Option<(f64, Measure)> {
         let measure = match heading::period(&rest) {
             _ if rest.is_empty() => Measure::Unstated,
             Some(period) if is_noun(noun) || noun == rest || noun == "per" => Measure::Per(period),
-            None if is_noun(&rest) => Measure::Count,
+            None if is_noun(&rest) && rest != "1" => Measure::Count,
             _ => return None,
         };
         Some((factor, measure))
@@ -54,7 +57,7 @@ pub fn count_unit(unit: &str) -> Option<(f64, Measure)> {
 }
 
 /// What a cell's unit says that its figure is.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Measure {
     Unstated,
     Count,

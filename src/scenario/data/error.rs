@@ -14,12 +14,18 @@ pub struct FileError {
 }
 
 impl FileError {
-    pub(super) fn at(line: u64, message: impl Into<String>) -> Self {
-        Self { line: Some(line), message: message.into() }
+    /// An error on a line, where 0 stands for none.
+    pub(crate) fn at(line: u64, message: impl Into<String>) -> Self {
+        Self { line: Some(line).filter(|&line| line > 0), message: message.into() }
     }
 
     pub(super) fn whole(message: impl Into<String>) -> Self {
         Self { line: None, message: message.into() }
+    }
+
+    /// The message, after the name of the file and the line.
+    pub(crate) fn in_file(&self, name: &str) -> String {
+        format!("{name}{} {self}", if self.line.is_some() { "," } else { ":" })
     }
 }
 
@@ -33,6 +39,17 @@ impl fmt::Display for FileError {
 }
 
 impl std::error::Error for FileError {}
+
+impl From<std::io::Error> for FileError {
+    fn from(error: std::io::Error) -> Self {
+        Self::whole(error.to_string())
+    }
+}
+
+/// `line 3`, or words for a row that has no line of its own.
+pub(super) fn place(line: u64) -> String {
+    if line > 0 { format!("line {line}") } else { "another record".into() }
+}
 
 /// Shows a file's text in a message: in backticks, short, and without control characters.
 pub(super) fn quote(text: &str) -> String {

@@ -7,6 +7,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use super::source::Source;
 use crate::scenario::model::limits;
 use crate::text;
 
@@ -45,13 +46,26 @@ impl Files {
         self.paths.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
+    /// The text of another scenario file.
     pub fn read(&self, name: &str) -> Result<String, String> {
-        if let Some(bytes) = self.given.get(name) {
-            return Ok(text::decode(bytes).into_owned());
+        match self.given.get(name) {
+            Some(bytes) => Ok(text::decode(bytes).into_owned()),
+            None => read_text(&self.path(name)?, limits::SCENARIO_BYTES),
         }
+    }
+
+    /// A data file.
+    pub fn open(&self, name: &str) -> Result<Source, String> {
+        match self.given.get(name) {
+            Some(bytes) => Ok(Source::in_memory(bytes.clone(), limits::TRAFFIC_FILE_BYTES)),
+            None => Source::on_disk(&self.path(name)?, limits::TRAFFIC_FILE_BYTES),
+        }
+    }
+
+    fn path(&self, name: &str) -> Result<PathBuf, String> {
         let path = self.folder.as_ref().ok_or(format!("{name}{NOT_FROM_TEXT}"))?.join(name);
         self.paths.lock().unwrap_or_else(PoisonError::into_inner).push(path.clone());
-        read_text(&path, limits::TRAFFIC_FILE_BYTES)
+        Ok(path)
     }
 
     /// The result of `parse`, which is called once for each `identity`.

@@ -15,6 +15,11 @@ pub fn plain(heading: &str) -> String {
     spaced.to_lowercase().split_whitespace().collect::<Vec<_>>().join("_")
 }
 
+/// A unit without the brackets around it.
+pub fn bare(unit: &str) -> &str {
+    unit.trim_matches(['(', ')', '[', ']', ' '])
+}
+
 /// The length of a unit of time such as `ms` or `minute`.
 pub fn time_unit(word: &str) -> Option<Nanos> {
     match word {

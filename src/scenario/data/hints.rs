@@ -23,4 +23,6 @@ pub struct Hints<'a> {
     pub date_order: Option<DateOrder>,
     /// `traffic.decimal`.
     pub decimal: Option<Decimal>,
+    /// `traffic.counter`: whether the figures are a running total.
+    pub counter: Option<bool>,
 }

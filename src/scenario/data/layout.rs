@@ -1,6 +1,7 @@
 //! Where a file's table starts, below whatever titles it has.
 
-use super::cell::{is_null, looks_numeric};
+use super::cell::{count_unit, is_null, looks_numeric};
+use super::heading;
 use super::timestamps::Stamp;
 
 /// How a file's first rows are laid out under one delimiter.
@@ -8,6 +9,8 @@ use super::timestamps::Stamp;
 pub struct Layout {
     /// The row of headings, if there is one.
     pub header: Option<usize>,
+    /// A row of units under the header, if there is one.
+    pub units: Option<usize>,
     /// The first row of data.
     pub start: usize,
     /// Whether the header has a heading that the reader expects.
@@ -26,7 +29,12 @@ pub fn is_value(cell: &str) -> bool {
 /// Finds the table in a file's first rows, none of them blank.
 pub fn find(rows: &[Vec<&str>], expected: &dyn Fn(&str) -> bool) -> Option<Layout> {
     let header = expected_header(rows, expected);
-    let start = header.map(|row| row + 1).or_else(|| first_data_row(rows))?;
+    let start = match header {
+        Some(row) => row + 1 + usize::from(holds_units(rows, row + 1)),
+        None => first_data_row(rows)?,
+    };
+    let is_under_header = |row: usize| header.is_none_or(|header| header + 1 == row);
+    let units = start.checked_sub(1).filter(|&row| is_under_header(row) && holds_units(rows, row));
     let data = &rows[start..];
     let fits_under = |header: usize| {
         let too_long = data.iter().filter(|row| overflows(row, rows[header].len())).count();
@@ -35,10 +43,36 @@ pub fn find(rows: &[Vec<&str>], expected: &dyn Fn(&str) -> bool) -> Option<Layou
     // Above timestamps, a row too short to be a header is a title.
     let is_title = |row: usize| !fits_under(row) && Stamp::parse(data[0][0]).is_some();
     let recognized = header.is_some();
-    let header = header.or_else(|| start.checked_sub(1).filter(|&row| !is_title(row)));
+    let header =
+        header.or_else(|| units.unwrap_or(start).checked_sub(1).filter(|&row| !is_title(row)));
     let width = rows[header.unwrap_or(start)].len();
     let fits = header.map_or_else(|| data.iter().all(|row| row.len() == width), fits_under);
-    Some(Layout { header, start, recognized, fits, width })
+    Some(Layout { header, units, start, recognized, fits, width })
+}
+
+/// Whether a row gives the units of the one above: it has a unit and no value, and values follow.
+fn holds_units(rows: &[Vec<&str>], row: usize) -> bool {
+    let is_unit = |cell: &&str| {
+        let unit = heading::bare(cell);
+        let is_for_times =
+            ["utc", "epoch", "yyyy", "hh:mm"].iter().any(|word| unit.to_lowercase().contains(word));
+        !unit.is_empty()
+            && (is_for_times || heading::time_unit(unit).is_some() || count_unit(unit).is_some())
+    };
+    let has_value = |row: &Vec<&str>| row.iter().any(|cell| is_value(cell));
+    match row.checked_sub(1).and_then(|above| rows.get(above..row + 2)) {
+        Some([above, units, below]) => {
+            units.iter().any(is_unit)
+                && above.len() >= units.len()
+                && !has_value(above)
+                && !units.iter().any(|cell| is_value(cell) && !is_unit(cell))
+                && has_value(below)
+                // A title has one cell, and the header below it may be named for a unit.
+                && above.iter().filter(|cell| !cell.is_empty()).count()
+                    >= units.iter().filter(|cell| !cell.is_empty()).count()
+        }
+        _ => false,
+    }
 }
 
 fn overflows(row: &[&str], width: usize) -> bool {
@@ -68,14 +102,17 @@ fn expected_header(rows: &[Vec<&str>], expected: &dyn Fn(&str) -> bool) -> Optio
     found
 }
 
-/// The first row that starts with a value, or that opens a column of timestamps.
+/// The first row that starts with a value, or that opens a column of timestamps; failing that, the
+/// first with a value anywhere.
 fn first_data_row(rows: &[Vec<&str>]) -> Option<usize> {
     let opens_stamps = |index: usize| {
         let next = rows.get(index + 1).unwrap_or(&rows[index]);
         let mut pairs = rows[index].iter().zip(next);
         pairs.any(|(cell, below)| Stamp::parse(cell).and(Stamp::parse(below)).is_some())
     };
-    let first = (0..rows.len()).find(|&row| starts_with_value(&rows[row]) || opens_stamps(row))?;
+    let has_value = |row: usize| rows[row].iter().any(|cell| is_value(cell));
+    let first = (0..rows.len()).find(|&row| starts_with_value(&rows[row]) || opens_stamps(row));
+    let first = first.or_else(|| (1..rows.len()).find(|&row| has_value(row)))?;
     // A damaged first row must be reported, not taken for the header.
     let is_data = |row: &&Vec<&str>| {
         row.iter().any(|cell| is_value(cell)) || row.iter().all(|cell| is_null(cell))

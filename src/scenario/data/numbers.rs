@@ -1,14 +1,15 @@
 //! Columns of numbers: decimal marks, thousands separators and units.
 
-use super::cell::{GROUPING, is_null, split};
-use super::error::{FileError, quote};
+use std::borrow::Cow;
+
+use super::cell::{GROUPING, is_null, looks_numeric, split};
+use super::error::{FileError, place, quote};
 use super::hints::Decimal;
-use super::sheet::{Cell, Sheet};
+use super::row::Cell;
+use super::sheet::Sheet;
+use super::timestamps::{Day, Stamp};
 use crate::text::printable;
 use crate::units::{LONGEST, Nanos, parse_duration};
-
-/// How to settle `1,234` in a file that the scenario has keys for.
-pub const SET_DECIMAL: &str = "set traffic.decimal to \"point\" or \"comma\"";
 
 /// Rewrites a number with a point and no grouping, if it is well formed under `decimal`.
 fn plain(number: &str, decimal: Decimal) -> Option<String> {
@@ -32,56 +33,160 @@ fn plain(number: &str, decimal: Decimal) -> Option<String> {
     plain.parse::<f64>().is_ok().then_some(plain)
 }
 
-/// Decides a column's decimal mark, from the cells that are well formed under only one.
-pub fn decimal_mark(sheet: &Sheet, column: usize, fix: &str) -> Result<Decimal, FileError> {
-    // Files with decimal commas separate their cells by something else.
-    let point_is_usual = sheet.delimiter == b',' || sheet.headings.len() == 1;
-    let (mut point, mut comma, mut doubtful) = (None, None, None);
-    for cell in sheet.column(column).filter(|cell| cell.text.contains(['.', ','])) {
-        let number = split(cell.text).0;
-        match (plain(number, Decimal::Point), plain(number, Decimal::Comma)) {
-            (Some(_), None) => point = point.or(Some(cell)),
-            (None, Some(_)) => comma = comma.or(Some(cell)),
-            (one, other) if one != other && (number.contains(',') || !point_is_usual) => {
-                doubtful = doubtful.or(Some(cell));
-            }
-            _ => {}
-        }
-    }
-    match (point, comma, doubtful) {
-        (Some(point), Some(comma), _) => Err(comma.error(format_args!(
-            "has a decimal comma, but {} on line {} has a decimal point; use one or the other",
-            quote(point.text),
-            point.line
-        ))),
-        (None, Some(_), _) => Ok(Decimal::Comma),
-        (None, None, Some(cell)) => {
-            Err(cell.error(format_args!("could have decimals or a thousands separator; {fix}")))
-        }
-        _ => Ok(Decimal::Point),
+/// The one decimal mark under which a cell is well formed, if it is so under only one.
+fn only_mark(cell: &str) -> Option<Decimal> {
+    let number = split(cell).0;
+    match (plain(number, Decimal::Point), plain(number, Decimal::Comma)) {
+        (Some(_), None) => Some(Decimal::Point),
+        (None, Some(_)) => Some(Decimal::Comma),
+        _ => None,
     }
 }
 
-/// The decimal mark that the scenario gives, or else the column's own.
-pub fn decimal_or(
-    hint: Option<Decimal>,
-    sheet: &Sheet,
+/// What a column's numbers are, which bears on whether `1,200` has decimals.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Counts,
+    Rates,
+    Other,
+}
+
+/// Reads a column's numbers. It settles their decimal mark when the first one needs it.
+pub struct Numbers<'a> {
+    sheet: &'a Sheet<'a>,
     column: usize,
-) -> Result<Decimal, FileError> {
-    hint.map_or_else(|| decimal_mark(sheet, column, SET_DECIMAL), Ok)
+    decimal: Option<Decimal>,
+    /// The cell that settled it, as an error would name it.
+    proof: Option<String>,
+    pub kind: Kind,
+    /// How a user can settle it.
+    pub fix: &'static str,
+}
+
+impl<'a> Numbers<'a> {
+    pub fn new(sheet: &'a Sheet, column: usize, decimal: Option<Decimal>) -> Self {
+        let fix = "set traffic.decimal to \"point\" or \"comma\"";
+        Self { sheet, column, decimal, proof: None, kind: Kind::Other, fix }
+    }
+
+    pub fn read<'c>(&mut self, cell: Cell<'c>) -> Result<Number<'c>, FileError> {
+        if self.decimal.is_none() && cell.text.contains(['.', ',']) {
+            self.decimal = Some(self.settle()?);
+        }
+        Number::read(cell, self.decimal.unwrap_or(Decimal::Point)).map_err(|error| {
+            let [mine, its] = match only_mark(cell.text) {
+                mark if mark == self.decimal => return error,
+                Some(Decimal::Comma) => ["comma", "point"],
+                Some(Decimal::Point) => ["point", "comma"],
+                None => return error,
+            };
+            self.proof.as_ref().map_or(error, |proof| {
+                cell.error(format_args!(
+                    "has a decimal {mine}, but {proof} has a decimal {its}; use one or the other"
+                ))
+            })
+        })
+    }
+
+    /// Reads a length of time: one with its own unit, or a number of `unit`s.
+    pub fn duration(&mut self, cell: Cell, unit: Option<Nanos>) -> Result<Nanos, FileError> {
+        let with_units = |text: &str| {
+            parse_duration(text).map_err(|why| {
+                cell.error(format_args!("is not a length of time: {}", printable(&why)))
+            })
+        };
+        if cell.text.starts_with("PT") {
+            return with_units(cell.text);
+        }
+        // A length as a clock shows it: 0:00:01.5.
+        if cell.text.bytes().filter(|&byte| byte == b':').count() == 2
+            && let Some(Stamp { day: None, clock: Some(clock), .. }) = Stamp::parse(cell.text)
+        {
+            return Ok(clock.duration_since(jiff::civil::Time::midnight()).as_nanos() as Nanos);
+        }
+        let number = self.read(cell)?;
+        if !number.unit.is_empty() {
+            return with_units(&format!("{} {}", number.value, number.unit));
+        }
+        let length = match unit {
+            Some(unit) => number.times(unit),
+            None if number.value == 0.0 => 0,
+            None => {
+                return Err(cell.error("has no unit; end the column's heading in `_s` or `_ms`"));
+            }
+        };
+        within_limit(length)
+            .ok_or_else(|| cell.error("is over the limit of 100 years; check its unit"))
+    }
+
+    /// Looks down the column for a cell that is well formed under only one mark, and failing that
+    /// at the rest of the file.
+    fn settle(&mut self) -> Result<Decimal, FileError> {
+        let (mut found, mut doubt, mut largest_whole, mut is_padded) = (None, None, 0, false);
+        self.sheet.scan_while(&mut |row| {
+            let cell = row.cell(self.column);
+            let number = split(cell.text).0;
+            if !number.contains(['.', ',']) {
+                largest_whole = largest_whole.max(number.parse::<u64>().unwrap_or(0));
+            } else if let Some(mark) = only_mark(number) {
+                found = Some((mark, format!("{} on {}", quote(cell.text), place(cell.line))));
+            } else if (number.contains(',') || !self.sheet.point_is_usual())
+                && plain(number, Decimal::Point) != plain(number, Decimal::Comma)
+            {
+                is_padded |= number.ends_with('0');
+                doubt.get_or_insert_with(|| {
+                    let fix = self.fix;
+                    let cause = format!("could have decimals or a thousands separator; {fix}");
+                    let as_thousands =
+                        if number.contains(',') { Decimal::Point } else { Decimal::Comma };
+                    (as_thousands, cell.error(cause))
+                });
+            }
+            Ok(found.is_none())
+        })?;
+        if let Some((mark, proof)) = found {
+            self.proof = Some(proof);
+            return Ok(mark);
+        }
+        let Some((as_thousands, error)) = doubt else { return Ok(Decimal::Point) };
+        // Counts are whole; a format that pads 1,2 to 1,200 would pad 50 as well; and 1.2 seldom
+        // stands beside hundreds. Any two settle it, unless another figure has ungrouped thousands.
+        let signs = [self.kind == Kind::Counts, is_padded, largest_whole >= 100];
+        let groups_thousands = self.kind != Kind::Other
+            && (1..1_000).contains(&largest_whole)
+            && signs.iter().filter(|&&sign| sign).count() >= 2;
+        self.mark_elsewhere().or(groups_thousands.then_some(as_thousands)).ok_or(error)
+    }
+
+    /// The mark on which other columns agree. Where the month comes first, it is a point.
+    fn mark_elsewhere(&self) -> Option<Decimal> {
+        let cells = (0..self.sheet.headings.len()).flat_map(|column| self.sheet.examples(column));
+        let mut marks = cells.filter_map(|cell| match Stamp::parse(cell.text) {
+            Some(Stamp { day: Some(Day::Unordered(_, _, 13..)), .. }) => Some(Decimal::Point),
+            _ => only_mark(cell.text).filter(|_| looks_numeric(cell.text)),
+        });
+        marks.next().filter(|&first| marks.all(|mark| mark == first))
+    }
 }
 
 /// A number that is finite and not negative, and the unit written after it.
 pub struct Number<'a> {
     pub value: f64,
     pub unit: &'a str,
-    digits: String,
+    digits: Cow<'a, str>,
 }
 
 impl<'a> Number<'a> {
     pub fn read(cell: Cell<'a>, decimal: Decimal) -> Result<Self, FileError> {
-        let (number, unit) = split(cell.text);
-        let digits = plain(number, decimal).unwrap_or_default();
+        let is_plain =
+            |byte: u8| byte.is_ascii_digit() || byte == b'.' && decimal == Decimal::Point;
+        let (digits, unit) = match cell.text.bytes().all(is_plain) {
+            true => (Cow::from(cell.text), ""),
+            false => {
+                let (number, unit) = split(cell.text);
+                (plain(number, decimal).unwrap_or_default().into(), unit)
+            }
+        };
         match digits.parse::<f64>() {
             Ok(value) if value < 0.0 => Err(cell.error("is negative; it must be 0 or more")),
             Ok(value) if value.is_finite() => Ok(Self { value, unit, digits }),
@@ -105,27 +210,6 @@ impl<'a> Number<'a> {
             _ => scaled(self.value),
         }
     }
-}
-
-/// Reads a length of time: one with its own unit, or a number of `unit`s.
-pub fn duration(cell: Cell, decimal: Decimal, unit: Option<Nanos>) -> Result<Nanos, FileError> {
-    let with_units = |text: &str| {
-        parse_duration(text)
-            .map_err(|why| cell.error(format_args!("is not a length of time: {}", printable(&why))))
-    };
-    if cell.text.starts_with("PT") {
-        return with_units(cell.text);
-    }
-    let number = Number::read(cell, decimal)?;
-    if !number.unit.is_empty() {
-        return with_units(&format!("{} {}", number.value, number.unit));
-    }
-    let length = match unit {
-        Some(unit) => number.times(unit),
-        None if number.value == 0.0 => 0,
-        None => return Err(cell.error("has no unit; end the column's heading in `_s` or `_ms`")),
-    };
-    within_limit(length).ok_or_else(|| cell.error("is over the limit of 100 years; check its unit"))
 }
 
 /// A length of time, if a scenario can reach it.

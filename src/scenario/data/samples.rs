@@ -3,15 +3,18 @@
 use super::cell::{is_null, looks_numeric};
 use super::error::FileError;
 use super::heading;
-use super::numbers;
-use super::sheet::{Cell, Sheet};
+use super::numbers::{self, Numbers};
+use super::row::Cell;
+use super::sheet::Sheet;
+use super::source::Source;
+use crate::scenario::model::limits::TRAFFIC_FILE_ROWS;
 use crate::units::{Nanos, SECOND};
 
 /// Reads at least one run length, from a `service_s` column or from the only column.
 ///
 /// Numbers are seconds, unless they or the heading name another unit. Empty cells are left out.
-pub fn read_samples(text: &str) -> Result<Vec<Nanos>, FileError> {
-    let sheet = Sheet::read(text, &heading::names_service)?;
+pub fn read_samples(source: &Source) -> Result<Vec<Nanos>, FileError> {
+    let sheet = Sheet::survey(source, TRAFFIC_FILE_ROWS, &heading::names_service)?;
     let column = match (service_column(&sheet)?, &sheet.filled_columns()[..]) {
         (Some(column), _) | (None, &[column]) => column,
         (None, columns) => {
@@ -21,14 +24,20 @@ pub fn read_samples(text: &str) -> Result<Vec<Nanos>, FileError> {
             )));
         }
     };
-    let fix = "write the numbers with a decimal point, in a file separated by commas";
-    let decimal = numbers::decimal_mark(&sheet, column, fix)?;
-    let cells = sheet.column(column).filter(|cell| !is_null(cell.text));
+    let mut numbers = Numbers::new(&sheet, column, None);
+    numbers.fix = "write the numbers with a decimal point, in a file separated by commas";
     // Beside `250ms`, a bare `300` is not safely seconds.
-    let all_bare = !cells.clone().any(|cell| numbers::has_unit(cell.text));
-    let unit = heading::name_and_unit(&sheet.headings[column]).1.or(all_bare.then_some(SECOND));
-    let samples: Vec<Nanos> =
-        cells.map(|cell| numbers::duration(cell, decimal, unit)).collect::<Result<_, _>>()?;
+    let mut all_bare = true;
+    sheet.scan_while(&mut |row| {
+        all_bare = !numbers::has_unit(row.cell(column).text);
+        Ok(all_bare)
+    })?;
+    let unit = sheet.time_unit(column)?.or(all_bare.then_some(SECOND));
+    let mut samples = Vec::with_capacity(sheet.rows);
+    sheet.scan(|row| match row.cell(column) {
+        cell if is_null(cell.text) => Ok(()),
+        cell => numbers.duration(cell, unit).map(|length| samples.push(length)),
+    })?;
     match samples.is_empty() {
         true => Err(FileError::whole(format!("{} holds no run lengths", sheet.list(&[column])))),
         false => Ok(samples),
@@ -42,5 +51,5 @@ pub fn service_column(sheet: &Sheet) -> Result<Option<usize>, FileError> {
         return Ok(Some(column));
     }
     let is_length = |cell: Cell| looks_numeric(cell.text) || cell.text.starts_with("PT");
-    Ok(sheet.find(heading::names_service)?.filter(|&column| sheet.column(column).any(is_length)))
+    Ok(sheet.find(heading::names_service)?.filter(|&column| sheet.examples(column).any(is_length)))
 }

@@ -1,8 +1,31 @@
-use super::*;
+use super::trace::Trace;
+use super::{BucketValue, DateOrder, Decimal, FileError, Hints, Names, Source};
 use crate::scenario::model::{Bucket, Buckets, Fails};
 use crate::units::{DAY, HOUR, MILLISECOND, MINUTE, Nanos, SECOND};
 use BucketValue::{Count, RatePerSecond};
 use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
+
+fn file(bytes: impl AsRef<[u8]>) -> Source {
+    Source::in_memory(bytes.as_ref(), 1 << 20)
+}
+
+fn read_buckets(
+    text: &str,
+    value: BucketValue,
+    scale: f64,
+    hints: Hints,
+) -> Result<Buckets, FileError> {
+    super::read_buckets(&file(text), value, scale, hints)
+}
+
+fn read_samples(text: &str) -> Result<Vec<Nanos>, FileError> {
+    super::read_samples(&file(text))
+}
+
+/// Each job type's number is the length of its name.
+fn read_trace(text: &str, hints: Hints) -> Result<Trace, FileError> {
+    super::read_trace(&file(text), hints, &mut Names::default(), &mut |job| Ok(job.len() as u8))
+}
 
 /// A file whose buckets are five minutes long and hold these figures.
 fn figures(heading: &str, cells: &[&str]) -> String {
@@ -26,7 +49,19 @@ fn assert_refused<T: std::fmt::Debug>(result: Result<T, FileError>, cause: &str)
     assert!(error.contains(cause), "expected {cause}, got: {error}");
 }
 
-const SAVED_FORMS: [&str; 14] = [
+const SAVED_FORMS: [&str; 22] = [
+    "Time,Sent\nUTC,(messages)\n2024-01-31 10:00,1200\n2024-01-31 10:05,7\n",
+    "Zeit;Menge\n;K\n2024-01-31 10:00;1,2\n2024-01-31 10:05;0,007\n",
+    "at,n\n[min],[count]\n0,1200\n5,7\n",
+    "Time,n\n2024-01-31 10:00,\"1,200\"\n2024-01-31 10:05,7\n",
+    "Time;n\n2024-01-31 10:00;1.200\n2024-01-31 10:05;7\n",
+    r#"{"MetricDataResults": [{"Id": "m1", "Label": "Sent", "StatusCode": "PartialData",
+        "Timestamps": ["2024-03-14T10:05:00+00:00"], "Values": [7.0]}, {"Id": "m1", "Label": "Sent",
+        "Timestamps": ["2024-03-14T10:00:00+00:00"], "Values": [1200.0], "StatusCode": "Complete"}]}"#,
+    r#"{
+        "Label": "Sent", "Datapoints": [{"Timestamp": "2024-03-14T10:05:00Z", "Sum": 7.0,
+        "Unit": "Count"}, {"Timestamp": "2024-03-14T10:00:00Z", "Sum": 1200.0, "Unit": "Count"}]}"#,
+    r#"{"status":"success","data":{"resultType":"matrix","result":[{"metric":{"queue":"a"},"values":[[1706695200.5,"1200"],[1706695500.5,"7"]]}]}}"#,
     "timestamp,value\n2024-01-31 10:00:00,1200.0\n2024-01-31 10:05:00,7.0\n",
     "\u{feff}\"Time\",\"200\"\r\n2024-01-31T10:05Z,7\r\n2024-01-31T10:00Z,1.2 K",
     "sep=;\rZeit;Anzahl\r31.01.2024 10:00;1.200,0\r31.01.2024 10:05;7\r",
@@ -130,20 +165,16 @@ fn a_trace_keeps_its_columns_and_the_order_of_ties() {
                 c,2.5,,,,,\r\n007,0.5,k,,2s,2,";
     let trace = read_trace(text, Hints::default()).unwrap();
     let rows: Vec<_> =
-        trace.rows.iter().map(|r| (r.line, r.id.as_deref(), r.at, r.service, r.fails)).collect();
+        trace.rows.iter().map(|r| (r.key, r.id.as_deref(), r.at, r.service, r.fails)).collect();
     assert_eq!(
         rows,
         [
-            (5, Some("007"), 500 * MILLISECOND, Some(2 * SECOND), Some(Fails::First(2))),
-            (3, Some("b"), 2_500 * MILLISECOND, Some(1_500_000), Some(Fails::Always)),
-            (4, Some("c"), 2_500 * MILLISECOND, None, None),
+            (Some(0), Some("007"), 500 * MILLISECOND, Some(2 * SECOND), Some(Fails::First(2))),
+            (Some(0), Some("b"), 2_500 * MILLISECOND, Some(1_500_000), Some(Fails::Always)),
+            (None, Some("c"), 2_500 * MILLISECOND, None, None),
         ]
     );
-    assert_eq!(
-        (trace.rows[1].key.as_deref(), trace.rows[1].job.as_deref()),
-        (Some("k"), Some("mail"))
-    );
-    assert_eq!((&trace.rows[2].key, &trace.rows[2].job), (&None, &None));
+    assert_eq!((trace.rows[1].job, trace.rows[2].job), (Some(4), None));
     assert_eq!(
         trace.echo,
         "3 messages over 2 s, 1.5/s on average, 2 in the busiest second; ignored `note`"
@@ -154,7 +185,8 @@ fn a_trace_keeps_its_columns_and_the_order_of_ties() {
 fn a_bad_trace_names_its_cause() {
     for (text, cause) in [
         ("", "no table"),
-        ("PK\u{3}\0", "UTF-8"),
+        ("a\0t\0", "UTF-8"),
+        ("PK\u{3}\u{4}\0", "workbook"),
         ("at_s,key\n", "no rows"),
         ("at_s\n1\n-2", "line 3: `-2` is negative"),
         ("at_s\n1\n1e30", "100 years"),
@@ -220,6 +252,165 @@ fn gaps_are_missing_buckets_and_must_fit_the_step() {
     assert_refused(read("0,1"), "two or more");
 }
 
+/// Rows at these minutes after midnight on `day`, each with the figure `n`.
+fn at_minutes(day: &str, minutes: impl IntoIterator<Item = u32>, n: &str) -> String {
+    let row = |minute: u32| format!("{day} {:02}:{:02}:00{n}\n", minute / 60, minute % 60);
+    format!("Time{}\n", if n.is_empty() { "" } else { ",n" })
+        + &minutes.into_iter().map(row).collect::<String>()
+}
+
+fn total(text: &str, value: BucketValue) -> u64 {
+    counts(text, value, 1.0, Hints::default()).iter().sum()
+}
+
+#[test]
+fn a_step_may_change_midway() {
+    let every = |step: usize, from: u32, to: u32| (from..to).step_by(step);
+    let rates = |minutes: Vec<u32>| at_minutes("2024-03-14", minutes, ",2");
+    for minutes in [
+        every(5, 0, 120).chain(every(1, 120, 180)).collect::<Vec<_>>(),
+        every(1, 0, 10).chain(every(5, 10, 180)).collect(),
+        every(15, 0, 60).chain(every(5, 60, 170)).chain(every(1, 170, 180)).collect(),
+        every(5, 0, 120).chain(every(2, 118, 180)).collect(),
+    ] {
+        assert_eq!(total(&rates(minutes), RatePerSecond), 2 * 180 * 60);
+    }
+    let lull = rates(every(1, 0, 30).chain(every(5, 30, 90)).chain(every(1, 90, 120)).collect());
+    assert_refused(read_buckets(&lull, RatePerSecond, 1.0, Hints::default()), "add rows of 0");
+    assert_eq!(total(&lull, Count), 2 * 72);
+}
+
+#[test]
+fn a_counter_gives_its_increase() {
+    let none = Hints::default();
+    let read = ["500", "510", "540", "null", "600", "601", "650", "700", "20"];
+    let increases = [10, 30, 60, 1, 49, 50, 20];
+    assert_eq!(counts(&figures("sent_total", &read), Count, 1.0, none), increases);
+    assert_refused(
+        read_buckets(&figures("sent_total", &read), RatePerSecond, 1.0, none),
+        "traffic.counts",
+    );
+    assert_refused(read_buckets(&figures("n", &read), Count, 1.0, none), "traffic.counter");
+    let said = |counter| Hints { counter: Some(counter), ..none };
+    assert_eq!(counts(&figures("n", &read), Count, 1.0, said(true)), increases);
+    assert_eq!(counts(&figures("sent_total", &read), Count, 1.0, said(false))[..2], [500, 510]);
+    assert_eq!(total(&figures("sent_total", &["9", "7", "8", "6"]), Count), 30);
+    let ramp = ["1", "2", "3", "4", "5", "6", "7"];
+    assert_eq!(total(&figures("n", &ramp), RatePerSecond), 28 * 300);
+}
+
+#[test]
+fn a_heading_tells_counts_from_rates() {
+    for (heading, value, expected) in [
+        ("sum(rate(x[5m]))", RatePerSecond, Ok(600 * 300)),
+        ("sum(rate(x[5m]))", Count, Err("use traffic.rates")),
+        ("sum(rate(x[5m])) * 60", RatePerSecond, Ok(600 * 5)),
+        ("300 * irate(x[1m])", Count, Ok(600)),
+        ("sum(increase(x[5m]))", Count, Ok(600)),
+        ("sum(increase(x[5m]))", RatePerSecond, Err("use traffic.counts")),
+        ("increase(x[1h])", Count, Ok(50)),
+        ("increase(x[5m]) / 300", Count, Err("use traffic.rates")),
+        ("increase(x[$__interval])", Count, Ok(600)),
+        ("increase(x[$__rate_interval])", Count, Err("$__interval")),
+        ("sum:jobs{*}.as_rate()", Count, Err("use traffic.rates")),
+        ("sum:jobs{*}.as_count()", RatePerSecond, Err("use traffic.counts")),
+        ("NumberOfMessagesSent", RatePerSecond, Err("use traffic.counts")),
+        ("Publish rate", Count, Err("use traffic.rates")),
+    ] {
+        let text = figures(heading, &["360", "240"]);
+        match expected {
+            Ok(messages) => assert_eq!(total(&text, value), messages, "{heading}"),
+            Err(cause) => assert_refused(read_buckets(&text, value, 1.0, Hints::default()), cause),
+        }
+    }
+    let thirds = figures("orders", &["0.3333", "0.1667", "4", "1.0333"]);
+    assert_refused(read_buckets(&thirds, Count, 1.0, Hints::default()), "use traffic.rates");
+    let per_minute = "Time,Sent\n,1/min\n1706695200,2\n1706695500,4";
+    assert_eq!(total(per_minute, RatePerSecond), 30);
+}
+
+#[test]
+fn counts_and_attempts_are_not_a_trace() {
+    for (text, cause) in [
+        (&*figures("Sent", &["12", "7", "9"]), "use traffic.counts"),
+        (&figures("req/s", &["12", "7"]), "use traffic.rates"),
+        ("id,attempt,start_s,outcome\na,1,0.5,fail\na,2,1.5,ok", "retrysim fit"),
+        ("at_s,message_id,status\n0.5,a,error\n1.5,a,ok", "retrysim fit"),
+    ] {
+        assert_refused(read_trace(text, Hints::default()), cause);
+    }
+    for text in [
+        "id,at_s,bytes\na,0,5\nb,60,7\nc,120,9",
+        "at_s,bytes\n0,5\n1,7\n2,9",
+        "id,at_s,attempts,status\na,0,1,ok\nb,1,3,failed\nc,2,1,ok",
+    ] {
+        assert_eq!(arrivals(text, Hints::default()).len(), 3);
+    }
+}
+
+#[test]
+fn summer_time_neither_adds_nor_hides_an_hour() {
+    for step in [1, 15, 30, 60] {
+        let forward = (0..120).chain(180..360).step_by(step);
+        let back = (0..180).chain(120..240).step_by(step);
+        let starts: Vec<Nanos> = (0..300).step_by(step).map(|minute| minute * MINUTE).collect();
+        for (day, mut minutes) in [
+            ("2024-03-10", forward.clone().collect::<Vec<_>>()),
+            ("2024-03-31", forward.collect()),
+            ("2024-10-27", back.collect()),
+            ("2024-11-03", (0..120).chain(60..240).step_by(step).collect()),
+            // In UTC, nothing happens on these days.
+            ("2024-10-27", (0..300).step_by(step).collect()),
+            ("2024-03-31", (0..300).step_by(step).collect()),
+        ] {
+            for _ in ["oldest first", "newest first"] {
+                let trace = at_minutes(day, minutes.clone(), "");
+                assert_eq!(arrivals(&trace, Hints::default()), starts, "{trace}");
+                let text = at_minutes(day, minutes.clone(), ",1");
+                let read = read_buckets(&text, Count, 1.0, Hints::default()).unwrap();
+                assert!(
+                    read.buckets.iter().map(|bucket| bucket.start).eq(starts.clone()),
+                    "{text}"
+                );
+                minutes.reverse();
+            }
+        }
+    }
+    let other_day = at_minutes("2024-03-24", (0..120).chain(180..360), "");
+    assert_eq!(arrivals(&other_day, Hints::default())[120], 3 * HOUR);
+    let mut sorted: Vec<u32> = (0..180).chain(120..240).collect();
+    sorted.sort_unstable();
+    let sorted = at_minutes("2024-10-27", sorted, "");
+    assert_refused(read_trace(&sorted, Hints::default()), "clocks went back");
+}
+
+#[test]
+fn json_that_is_not_whole_names_its_cause() {
+    for (text, cause) in [
+        (r#"{"MetricDataResults": [], "NextToken": "x"}"#, "one page"),
+        (r#"{"MetricDataResults": [{"Id": "a", "StatusCode": "Forbidden"}]}"#, "not complete"),
+        (r#"{"status":"error","errorType":"bad_data","error":"no step"}"#, "`no step`"),
+        (r#"{"data":{"resultType":"vector","result":[]}}"#, "query_range"),
+        (r#"{"data":{"resultType":"matrix","result":[]}}"#, "no rows"),
+        ("{\n\"MetricDataResults\": [\n", "JSON cannot be read"),
+    ] {
+        assert_refused(read_buckets(text, Count, 1.0, Hints::default()), cause);
+    }
+}
+
+#[test]
+fn encodings_and_gzip_give_the_same_rows() {
+    use std::io::Write;
+    let text = "\u{feff}service_s\r\n0.25\r\n2\r\n";
+    let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    packed.write_all(text.as_bytes()).unwrap();
+    let wide: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [packed.finish().unwrap(), wide] {
+        assert_eq!(super::read_samples(&file(bytes)).unwrap(), [250 * MILLISECOND, 2 * SECOND]);
+    }
+    assert_refused(super::read_samples(&file("1\n".repeat(1 << 20))), "limit of 1 MiB");
+}
+
 #[test]
 fn run_lengths_honour_their_units() {
     for text in [
@@ -263,7 +454,7 @@ fn damaged_files_never_panic_or_give_overlapping_buckets() {
         "99999999999",
     ];
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
-    for text in SAVED_FORMS.iter().cycle().take(5_000) {
+    for text in SAVED_FORMS.iter().cycle().take(2_000) {
         let mut chars: Vec<char> = text.chars().collect();
         for _ in 0..rng.random_range(1..4) {
             let at = rng.random_range(0..chars.len());

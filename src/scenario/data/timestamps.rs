@@ -101,6 +101,12 @@ fn position_of(word: &str, names: &[&str]) -> Option<usize> {
 }
 
 fn parse_day(text: &str) -> Option<Day> {
+    // A log has millions of dates in this form.
+    if let [_, _, _, _, b'-', _, _, b'-', _, _] = text.trim_end().as_bytes()
+        && let Ok(date) = text.trim_end().parse::<Date>()
+    {
+        return Some(Day::Known(date.year(), date.month(), date.day()));
+    }
     let words = text.split(|c: char| c.is_whitespace() || "-/.,@_".contains(c));
     let mut words =
         words.filter(|w| !["", "at"].contains(w) && position_of(w, &WEEKDAYS).is_none());
@@ -143,6 +149,9 @@ fn split_meridiem(text: &str) -> (Option<bool>, &str) {
 
 fn parse_clock(text: &str, afternoon: Option<bool>) -> Option<Time> {
     let (hour, rest) = text.split_once(':')?;
+    if hour.len() == 2 && afternoon.is_none() {
+        return text.parse().ok();
+    }
     let hour = match (hour.parse::<u8>().ok()?, afternoon) {
         (hour, None) => hour,
         (hour @ 0..=12, Some(afternoon)) => hour % 12 + 12 * u8::from(afternoon),

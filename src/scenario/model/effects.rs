@@ -129,7 +129,7 @@ impl Effects {
         self.unused_if(!uses_keys, &["traffic.keys", "traffic.key_skew"], "this ordering ignores keys");
         self.unused_if(!draws_keys, &["traffic.keys", "traffic.key_skew"], "every message gives its key");
         self.unused_if(!has_rate, &["traffic.arrivals"], "there is no rate");
-        self.unused_if(buckets.is_none(), &["traffic.column", "traffic.scale"], "there is no file of counts or rates");
+        self.unused_if(buckets.is_none(), &["traffic.column", "traffic.counter", "traffic.scale"], "there is no file of counts or rates");
         self.unused_if(!has_file, &["traffic.time_column", "traffic.date_order", "traffic.decimal"], "there is no traffic file");
         self.count_late("message", script.messages.iter().map(|message| message.at), scenario);
         self.count_late("burst", bursts.iter().map(|burst| burst.at), scenario);

@@ -6,6 +6,8 @@ pub const SCENARIO_BYTES: u64 = 4 << 20;
 pub const TRAFFIC_FILE_BYTES: u64 = 256 << 20;
 /// The rows of data in a traffic file.
 pub const TRAFFIC_FILE_ROWS: usize = 5_000_000;
+/// The rows in all the files of a log of attempts: about 4 GiB of memory.
+pub const LOG_ROWS: usize = 50_000_000;
 /// The parts of a dotted key on the command line.
 pub const KEY_DEPTH: usize = 16;
 /// Workers in the pool.

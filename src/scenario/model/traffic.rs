@@ -40,6 +40,18 @@ impl Traffic {
         self.delay > 0 || self.script.details.iter().any(|detail| detail.delay > Some(0))
     }
 
+    /// How many of a traffic file's messages arrive before `end`, and how many it has.
+    pub fn in_file_before(&self, end: Nanos) -> (f64, f64) {
+        let (trace, buckets) =
+            (&self.script.trace, self.buckets.iter().flat_map(|file| &file.buckets));
+        let from_trace =
+            (trace.partition_point(|message| message.at < end) as f64, trace.len() as f64);
+        buckets.fold(from_trace, |(before, all), bucket| {
+            let share = (end.saturating_sub(bucket.start) as f64 / bucket.length as f64).min(1.0);
+            (before + share * bucket.count as f64, all + bucket.count as f64)
+        })
+    }
+
     /// Whether any message comes from somewhere other than the script.
     pub fn has_generated(&self) -> bool {
         self.rate.is_some() || self.backlog > 0 || self.buckets.is_some() || !self.bursts.is_empty()

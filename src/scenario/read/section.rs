@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use super::error::ScenarioError;
 use super::keys::{Key, Keys, Kind};
 use super::tree::{Node, Value};
-use crate::scenario::data::{FileError, Files};
+use crate::scenario::data::{FileError, Files, Source};
 use crate::scenario::model::{Origin, Word};
 use crate::text::{squashed, word_index};
 use crate::units::{Nanos, Rate, parse_duration, parse_rate, show_number};
@@ -170,13 +170,10 @@ impl<'a> Section<'a> {
         key: &str,
         name: &str,
         files: &Files,
-        parse: impl FnOnce(&str) -> Result<T, FileError>,
+        parse: impl FnOnce(&Source) -> Result<T, FileError>,
     ) -> Read<T> {
-        let text = files.read(name).map_err(|cause| self.error(key, cause))?;
-        parse(&text).map_err(|FileError { line, message }| match line {
-            Some(line) => self.error(key, format!("{name}, line {line}: {message}")),
-            None => self.error(key, format!("{name}: {message}")),
-        })
+        let source = files.open(name).map_err(|cause| self.error(key, cause))?;
+        parse(&source).map_err(|error| self.error(key, error.in_file(name)))
     }
 
     /// A value or a list of values; empty if `name` is not given.

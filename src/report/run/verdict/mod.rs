@@ -21,6 +21,7 @@ pub(super) use pace::{is_held, obstacles};
 
 /// Lines of one rank keep this order.
 const FINDERS: &[fn(&Run, &mut Verdict)] = &[
+    cut_file,
     preset,
     goals,
     pace::pace,
@@ -57,6 +58,10 @@ pub(super) fn sentences(run: &Run) -> Vec<String> {
 /// `1 message is`, `5 messages are`.
 fn subject(count: f64, noun: &str, [one, many]: [&str; 2]) -> String {
     format!("{} {}", show_count(count, noun), if show_number(count) == "1" { one } else { many })
+}
+
+fn cut_file(run: &Run, verdict: &mut Verdict) {
+    verdict.say(Rank::Premise, crate::report::cut::warning(&run.scenario));
 }
 
 fn preset(run: &Run, verdict: &mut Verdict) {

@@ -37,6 +37,10 @@ pub(super) fn pace(run: &Run, verdict: &mut Verdict) {
         Pace::KeepsUp if gives_up_many(run) => {
             (Rank::Pace, format!("The backlog does not grow, with workers {busy} busy."))
         }
+        Pace::KeepsUp if crate::report::cut::warning(&run.scenario).is_some() => (
+            Rank::Pace,
+            format!("In that part alone, no backlog builds and workers are {busy} busy."),
+        ),
         Pace::KeepsUp => (Rank::Pace, format!("The queue keeps up, with workers {busy} busy.")),
         Pace::CatchingUp => {
             (Rank::Delay, format!("The queue is still catching up: {}.", left(run)))

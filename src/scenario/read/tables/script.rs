@@ -1,10 +1,10 @@
 //! Messages that are given one by one: `[[message]]` and `traffic.trace`.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::errors::{self, error_number};
-use crate::scenario::data::{FileError, Files, Hints, TraceRow, read_trace};
+use crate::scenario::data::{Files, Hints, Names, read_trace};
 use crate::scenario::model::{Fails, Job, Script, Scripted, ScriptedDetail, limits};
 use crate::scenario::read::keys::Kind::{self, *};
 use crate::scenario::read::keys::{Key, key};
@@ -33,40 +33,23 @@ pub(super) fn read(
 ) -> Read<Arc<Script>> {
     let traffic = top.table("traffic")?;
     let trace_name = traffic.get("trace", any_text)?;
-    let mut jobs = JobNames::new(declared);
+    let (mut jobs, mut keys) = (JobNames::new(declared), Names::default());
     let errors = errors::names(top)?;
-    let mut messages = messages(top, &mut jobs, &errors)?;
+    let mut messages = messages(top, &mut jobs, &mut keys, &errors)?;
     messages.sort_by_key(|(message, _)| message.at);
-    let (messages, details): (Vec<_>, _) = messages.into_iter().unzip();
+    let (mut messages, details): (Vec<_>, _) = messages.into_iter().unzip();
     let written = top.given("message").map(|node| node.to_toml());
     let identity =
         format!("script {trace_name:?} {hints:?} {written:?} {errors:?} {:?}", jobs.names);
     files.once(identity, || {
-        let (mut rows, mut trace_echo) = (Vec::new(), None);
+        let (mut trace, mut trace_echo) = (Vec::new(), None);
         if let Some(name) = &trace_name {
-            let trace = traffic.parse_file("trace", name, files, |text| {
-                let trace = read_trace(text, hints)?;
-                for row in &trace.rows {
-                    let located = |message| FileError { line: Some(row.line), message };
-                    row.job.as_deref().map(|job| jobs.admit(job)).transpose().map_err(located)?;
-                }
-                Ok(trace)
+            let read = traffic.parse_file("trace", name, files, |file| {
+                read_trace(file, hints, &mut keys, &mut |job| jobs.admit(job))
             })?;
-            (rows, trace_echo) = (trace.rows, Some(format!("{name}: {}", trace.echo)));
+            (trace, trace_echo) = (read.rows, Some(format!("{name}: {}", read.echo)));
         }
-        let key_names = keys_by_first_arrival(&messages, &rows);
-        let key_numbers: HashMap<&str, u32> =
-            key_names.iter().map(|name| &**name).zip(0..).collect();
-        let scripted = |row: TraceRow| Scripted {
-            id: row.id,
-            at: row.at,
-            key: row.key.map(|key| key_numbers[&*key]),
-            job: row.job.and_then(|job| job_number(&jobs.names, &job).ok()),
-            service: row.service,
-            fails: row.fails,
-        };
-        let messages = messages.into_iter().map(scripted).collect();
-        let trace = rows.into_iter().map(scripted).collect();
+        let key_names = number_by_first_arrival(keys, &mut messages, &mut trace);
         Ok(Script { messages, details, trace, key_names, job_names: jobs.names, trace_echo })
     })
 }
@@ -74,8 +57,9 @@ pub(super) fn read(
 fn messages(
     top: &Section,
     jobs: &mut JobNames,
+    keys: &mut Names,
     errors: &[String],
-) -> Read<Vec<(TraceRow, ScriptedDetail)>> {
+) -> Read<Vec<(Scripted, ScriptedDetail)>> {
     let mut ids = HashSet::new();
     top.each("message", usize::MAX, |message| {
         let text = |name| Ok(message.get(name, any_text)?.map(String::into_boxed_str));
@@ -83,7 +67,8 @@ fn messages(
         if id.as_ref().is_some_and(|id| !ids.insert(id.clone())) {
             return Err(message.invalid("id", "another message has this id"));
         }
-        job.as_deref()
+        let job = job
+            .as_deref()
             .map(|job| jobs.admit(job))
             .transpose()
             .map_err(|cause| message.invalid("job", cause))?;
@@ -95,26 +80,39 @@ fn messages(
         if !detail.errors.is_empty() && !matches!(fails, Some(Some(1..))) {
             return Err(message.invalid("error", "it needs `fails`, the number of runs that fail"));
         }
-        let row = TraceRow {
-            line: 0,
+        let row = Scripted {
             at: message.need("at", parse_duration)?,
             service: message.get("service", parse_duration)?,
             fails: fails.map(|count| count.map_or(Fails::Always, Fails::First)),
             id,
-            key,
+            key: key.map(|key| keys.number(&key)),
             job,
         };
         Ok((row, detail))
     })
 }
 
-fn keys_by_first_arrival(messages: &[TraceRow], trace: &[TraceRow]) -> Vec<Box<str>> {
-    let mut keyed: Vec<_> = (messages.iter().chain(trace))
-        .filter_map(|row| Some((row.at, row.key.as_deref()?)))
-        .collect();
-    keyed.sort_by_key(|(at, _)| *at);
-    let mut seen = HashSet::new();
-    keyed.into_iter().filter(|(_, key)| seen.insert(*key)).map(|(_, key)| key.into()).collect()
+/// Numbers the keys of two sorted lists again, in order of first arrival, and gives their names.
+fn number_by_first_arrival(
+    keys: Names,
+    messages: &mut [Scripted],
+    trace: &mut [Scripted],
+) -> Vec<Box<str>> {
+    let mut old_names = keys.into_list();
+    let (mut numbers, mut names) = (vec![None; old_names.len()], Vec::new());
+    let (mut messages, mut trace) = (messages.iter_mut().peekable(), trace.iter_mut().peekable());
+    while let Some(next) = messages
+        .next_if(|message| trace.peek().is_none_or(|row| message.at <= row.at))
+        .or_else(|| trace.next())
+    {
+        if let Some(key) = &mut next.key {
+            *key = *numbers[*key as usize].get_or_insert_with(|| {
+                names.push(std::mem::take(&mut old_names[*key as usize]));
+                names.len() as u32 - 1
+            });
+        }
+    }
+    names
 }
 
 /// The job types so far. Where `[[job]]` declares none, messages may bring their own.
@@ -131,17 +129,16 @@ impl JobNames {
         }
     }
 
-    fn admit(&mut self, name: &str) -> Result<(), String> {
+    fn admit(&mut self, name: &str) -> Result<u8, String> {
         match job_number(&self.names, name) {
-            Ok(_) => Ok(()),
-            Err(unknown) if !self.open => Err(unknown),
-            Err(_) if self.names.len() > limits::JOBS => {
+            Err(_) if self.open && self.names.len() > limits::JOBS => {
                 Err(format!("there are more job types than the limit of {}", limits::JOBS))
             }
-            Err(_) => {
+            Err(_) if self.open => {
                 self.names.push(name.into());
-                Ok(())
+                Ok(self.names.len() as u8 - 1)
             }
+            found => found,
         }
     }
 }

@@ -9,7 +9,7 @@ use crate::scenario::model::*;
 use crate::scenario::read::keys::Kind::{self, *};
 use crate::scenario::read::keys::{Key, key};
 use crate::scenario::read::section::{
-    Purpose, Read, Section, any_text, number, positive_duration, whole, word,
+    Purpose, Read, Section, any_text, flag, number, positive_duration, whole, word,
 };
 use crate::scenario::read::tree::Value;
 use crate::units::{parse_duration, parse_rate, parse_share, show_share};
@@ -36,6 +36,7 @@ pub(super) const KEYS: &[Key] = &[
     key("traffic.counts", Kind::Text, "", "A CSV with a timestamp and the messages per bucket."),
     key("traffic.rates", Kind::Text, "", "A CSV with a timestamp and the messages per second."),
     key("traffic.column", Kind::Text, "", "Which column of `counts` or `rates` to read, where there are several."),
+    key("traffic.counter", Flag, "", "Whether `counts` holds a running total, whose increase is the traffic, where the file does not settle it."),
     key("traffic.scale", Number, "1", "Multiplies `counts` or `rates`."),
     key("traffic.time_column", Kind::Text, "", "Which column holds the time, where several might."),
     key("traffic.date_order", Words(DateOrder::WORDS), "", "How to read 01/02/2026, where the file does not settle it."),
@@ -76,6 +77,7 @@ pub(super) fn read(top: &Section, files: &Files) -> Read<(Traffic, Vec<Job>)> {
         time_column: time_column.as_deref(),
         date_order: table.get("date_order", word)?,
         decimal: table.get("decimal", word)?,
+        counter: table.get("counter", flag)?,
     };
     let untyped = untyped_job(top, files)?;
     let declared = declared_jobs(top, &untyped, files)?;
@@ -238,7 +240,7 @@ fn buckets(table: &Section, files: &Files, hints: Hints) -> Read<Option<Arc<Buck
     };
     let read = || {
         let file = table
-            .parse_file(key, &name, files, |text| data::read_buckets(text, value, scale, hints))?;
+            .parse_file(key, &name, files, |file| data::read_buckets(file, value, scale, hints))?;
         Ok(Buckets { echo: format!("{name}: {}", file.echo), ..file })
     };
     files.once(format!("{key} {name} {scale} {hints:?}"), read).map(Some)

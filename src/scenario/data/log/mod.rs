@@ -1,0 +1,13 @@
+//! Logs with a row for each attempt, as `retrysim fit` reads them.
+
+mod attempt;
+mod columns;
+mod file;
+mod options;
+mod outcome;
+mod whole;
+
+pub(crate) use attempt::Attempt;
+pub(super) use file::has_attempts;
+pub use options::Options;
+pub use whole::Log;

@@ -67,6 +67,27 @@ pub(super) fn finding(check: &Check, hazard: &Hazard) -> Finding {
     }
 }
 
+/// The first lines of a check: how many hazards are open, and the cause and the fix of each.
+pub(super) fn opening(findings: &[Finding]) -> Vec<String> {
+    let open: Vec<_> = findings.iter().filter(|finding| finding.accepted.is_none()).collect();
+    let Some((first, others)) = open.split_first() else {
+        let but = if findings.is_empty() { "" } else { ", apart from those accepted" };
+        return vec![format!("No hazards found{but}.")];
+    };
+    let code = |finding: &&Finding| match finding.severity {
+        Severity::Warning => format!("{} (warning)", finding.code),
+        Severity::Error => finding.code.into(),
+    };
+    let (count, codes) =
+        (show_count(open.len() as f64, "hazard"), Vec::from_iter(open.iter().map(code)));
+    let which = if others.is_empty() { "" } else { "The first: " };
+    let mut verdict = Verdict::default();
+    verdict.say(Rank::Fix, format!("{count}: {}. {which}{}", listed(&codes), first.cause));
+    verdict.say(Rank::Fix, format!("{FIX}{}", first.fix));
+    others.iter().for_each(|finding| finding.tell(&mut verdict));
+    verdict.lines()
+}
+
 /// What eases a cost that was measured, as a clause, if anything does.
 pub(super) fn easing(check: &Check, strain: Strain) -> Option<String> {
     Some(choices(&fixes::easing(check, strain))).filter(|choices| !choices.is_empty())

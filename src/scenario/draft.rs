@@ -80,10 +80,20 @@ impl Draft {
 
     /// Overrides the key at a dotted path. `value` is TOML, or else a string.
     pub fn set(&mut self, key: &str, value: &str) -> Result<&mut Self, ScenarioError> {
+        self.set_from("the command line", key, value)
+    }
+
+    /// The same, where errors are to say that the value came from `source`.
+    fn set_from(
+        &mut self,
+        source: &str,
+        key: &str,
+        value: &str,
+    ) -> Result<&mut Self, ScenarioError> {
         let (key, value) = (key.trim(), value.trim());
         let content = format!("{key}={value}");
         let value_span = key.len() + 1..content.len();
-        let text = Arc::new(Text { name: "the command line".into(), content, is_override: true });
+        let text = Arc::new(Text { name: source.into(), content, is_override: true });
         let key_origin = Origin { text, span: 0..key.len() };
         let dotted = key.replace('[', ".").replace(']', "");
         let path: Vec<_> = dotted.split('.').collect();
@@ -108,11 +118,11 @@ impl Draft {
         Ok(self)
     }
 
-    /// A copy with these keys overridden.
+    /// A copy with these keys overridden by the program, so that no error blames the user for them.
     pub(crate) fn with(&self, settings: &[(String, String)]) -> Result<Self, ScenarioError> {
         let mut draft = self.clone();
         for (key, value) in settings {
-            draft.set(key, value)?;
+            draft.set_from("a value that retrysim tried", key, value)?;
         }
         Ok(draft)
     }
@@ -173,5 +183,21 @@ impl Scenario {
     /// Checks a scenario given as text, which may not name any file.
     pub fn parse(text: &str) -> Result<Self, ScenarioError> {
         Draft::parse("scenario.toml", text)?.check()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_error_blames_the_command_line_only_for_what_was_typed() {
+        let draft = Draft::parse("test.toml", "retry.max_attempts = 3").unwrap();
+        let refusal = |draft: &Draft| draft.outline().unwrap_err().to_string();
+        let tried = refusal(&draft.with(&[("retry.max_attempts".into(), "0".into())]).unwrap());
+        assert!(tried.contains("retrysim tried") && !tried.contains("command line"), "{tried}");
+        assert!(
+            refusal(draft.clone().set("retry.max_attempts", "0").unwrap()).contains("command line")
+        );
     }
 }

@@ -120,7 +120,7 @@ fn an_overload_that_the_run_disproves_is_no_hazard() {
 #[test]
 fn poison_that_a_crash_loses_is_not_called_dead_lettered() {
     let crash = ["failures.poison_effect=crash", "retry.crash.returns=never"];
-    assert_says(&reported("three-jobs", &crash), "and is lost 2 s after it arrives");
+    assert_says(&reported("three-jobs", &crash), "and is lost in its crash 2 s after it arrives");
 }
 
 #[test]
@@ -130,4 +130,36 @@ fn a_count_of_one_is_singular() {
         screen.contains("1 worker-second,") && screen.contains("1 message-second blocked"),
         "{screen}"
     );
+}
+
+fn checked_report(name: &str, overrides: &[&str]) -> Report {
+    report::of_check(&retrysim::study::check::check(&bundled(name, overrides).outline().unwrap()))
+}
+
+#[test]
+fn a_check_leads_with_the_cause_and_the_fix_of_each_hazard() {
+    let report = checked_report("incidents/09-retry-storm", &[]);
+    assert_leads_with(&report, &["2 hazards", "The first: "]);
+    assert!(report.verdict[1].starts_with("Fix: ") && report.verdict[3].starts_with("Fix: "));
+    assert!(report.verdict[2].starts_with("Hazard (retry-storm): After an outage"));
+}
+
+#[test]
+fn a_caveat_on_the_load_is_left_out_where_it_could_change_nothing() {
+    let has_caveat = |workers| {
+        checked_report("outage", &[workers]).json["caveats"].to_string().contains("quiet times")
+    };
+    // 100/s of 100 ms runs need over 10 workers before any outage.
+    assert!(has_caveat("queue.workers=16") && !has_caveat("queue.workers=5"));
+}
+
+#[test]
+fn no_system_is_told_to_renew_a_lease_that_it_cannot() {
+    let text = r#"
+        broker = { preset = "lambda-sqs", VisibilityTimeout = 30, Timeout = 30, BatchSize = 10 }
+        queue.workers = 2
+        traffic = { backlog = 40, service = "5s" }
+    "#;
+    let said = fixes(&report::of_run(&run(&draft(text, &["broker.maxReceiveCount=3"]))));
+    assert!(!said.is_empty() && !said.contains("renew"), "{said}");
 }

@@ -15,15 +15,18 @@ use crate::study::check::{Check, Severity};
 /// The verdict, schedule, hazards, charts and files of a check.
 pub fn of_check(check: &Check) -> Report {
     let goals = Goals::of(check);
-    let verdict =
-        [goals.failures(), words::verdict(check), Vec::from_iter(goals.unjudged())].concat();
     let (findings, figures) = (findings(check), data::figures(check));
+    let verdict =
+        [goals.failures(), words::verdict(check, &findings), Vec::from_iter(goals.unjudged())]
+            .concat();
+    // The verdict has the others.
+    let accepted = findings.iter().filter(|finding| finding.accepted.is_some());
     // Sections hold no markup, so the backticks around keys go.
     let caveats = caveats::sentences(check).iter().map(|line| line.replace('`', "")).collect();
     Report {
         title: check.scenario().title.clone(),
         sections: vec![
-            Section::new("Hazards", Block::Lines(findings.iter().map(Finding::line).collect())),
+            Section::new("Hazards", Block::Lines(accepted.map(Finding::line).collect())),
             Section::new("Goals", Block::Lines(goals.lines())),
             Section::new("Figures", Block::Facts(words::facts(check))),
             Section::new(schedule::heading(check), schedule::table(check)),

@@ -27,17 +27,17 @@ fn runs(span: Span) -> String {
     ranged(span, |runs| if runs.is_finite() { show_number(runs) } else { "no limit".into() })
 }
 
-pub(super) fn verdict(check: &Check) -> Vec<String> {
-    let hazards = hazards::counted(check.hazards.iter()).unwrap_or("No hazards found".into()) + ".";
+pub(super) fn verdict(check: &Check, findings: &[hazards::Finding]) -> Vec<String> {
     let mut sentences = overrides::sentences(check.scenario());
-    sentences.extend([hazards, poison(check), outage(check)]);
+    sentences.extend(hazards::opening(findings));
+    sentences.extend([poison(check), outage(check)]);
     if check.risk.share > 0.0 || !check.risk.left_out.is_empty() {
         sentences.push(format!("Good messages given up: {}", risk::explained(&check.risk)));
     }
     let queue = &check.scenario().queue;
     sentences.extend((queue.batch > 1).then(|| match queue.batch_failure {
- BatchFailure::Bisect => "That is for a message alone in its batch: each halving adds a run, and its batch-mates' runs add time.".into(),
- _ => "That is for a message alone in its batch: its batch-mates' runs add time.".into(),
+ BatchFailure::Bisect => "These times are for a message alone in its batch: each halving adds a run, and its batch-mates' runs add time.".into(),
+ _ => "These times are for a message alone in its batch: its batch-mates' runs add time.".into(),
 }));
     sentences.extend(check.load.as_ref().map(|load| pace(check, load)));
     sentences.extend(overrides::version(check));

@@ -17,9 +17,11 @@ pub(super) fn axes(sweep: &Sweep) -> Vec<usize> {
 
 pub(super) fn sentences(sweep: &Sweep, figures: &[Figure]) -> Vec<String> {
     let mut sentences = Vec::from_iter(goals(sweep).into_iter().chain(trade_off(sweep)));
-    sentences.push(pace(sweep));
     let points = sweep.points.iter().enumerate();
-    sentences.extend(losses(points.map(|(variant, point)| (sweep.space.name(variant), point))));
+    let mut harms = losses(points.map(|(variant, point)| (sweep.space.name(variant), point)));
+    let all_keep_up = sweep.points.iter().all(|point| point.pace.keeps_up());
+    harms.insert(if all_keep_up { harms.len() } else { 0 }, pace(sweep));
+    sentences.extend(harms);
     let told = [WASTED_WORKER_SECONDS, DEAD_LETTERED_GOOD, LOST_GOOD, LATENCY_P99_SECONDS];
     let told = figures.iter().filter(|figure| told.contains(&figure.metric));
     sentences.extend(told.filter_map(|&figure| span(sweep, figure)));

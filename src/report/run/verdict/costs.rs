@@ -194,9 +194,6 @@ fn one_poison_message(run: &Run, lifetime: f64) -> String {
     let fate = match scenario.retry.exhausted {
         _ if run.check.poison.typical.ending == Ending::LostInCrash => "lost in its crash",
         _ if is_deleted => "given up or deleted",
-        Exhausted::DeadLetter if mean(run, DEAD_LETTERED) == mean(run, DEAD_LETTERED_GOOD) => {
-            "lost"
-        }
         Exhausted::DeadLetter => "dead-lettered",
         Exhausted::Drop => "dropped",
     };

@@ -55,17 +55,23 @@ fn of_load(check: &Check) -> Vec<(bool, Caveat)> {
         traffic.script.trace.iter().any(|row| matches!(row.fails, Some(Fails::First(1..))));
     let has_workers = check.outline.has_workers;
     let (autoscales, pool) = (queue.fleet.autoscale.is_some(), mix::final_workers(scenario));
+    // More load changes nothing in a queue that is already behind, and the bounds that make a
+    // check sure allow for batches, held lanes and the dependency.
+    let (may_keep_up, is_unsure) = (check.keeps_up() != Some(false), check.keeps_up().is_none());
     vec![
         (!has_workers, Caveat::NoWorkers),
-        (traffic.rate.is_none(), Caveat::FilePeaks(bucket_rates.reduce(f64::max))),
-        (scripts_failures, Caveat::ScriptedFailures),
+        (may_keep_up && traffic.rate.is_none(), Caveat::FilePeaks(bucket_rates.reduce(f64::max))),
+        (may_keep_up && scripts_failures, Caveat::ScriptedFailures),
         (has_workers && !queue.scales.is_empty() && !autoscales, Caveat::FinalPool(pool)),
         (autoscales, Caveat::LargestPool(pool)),
-        (has_events, Caveat::QuietTimes),
-        (queue.batch > 1, Caveat::FullBatches),
-        (check.hazards.iter().any(Hazard::causes_duplicates), Caveat::Duplicates),
+        (may_keep_up && has_events, Caveat::QuietTimes),
+        (is_unsure && queue.batch > 1, Caveat::FullBatches),
+        (may_keep_up && check.hazards.iter().any(Hazard::causes_duplicates), Caveat::Duplicates),
         (check.has_uncounted_failures(), Caveat::UncountedFailures),
-        (queue.ordering != Ordering::Concurrent && dlq.lane != DlqLane::Skip, Caveat::HeldLanes),
-        (failures.dependency.is_some(), Caveat::DependencyCopes),
+        (
+            is_unsure && queue.ordering != Ordering::Concurrent && dlq.lane != DlqLane::Skip,
+            Caveat::HeldLanes,
+        ),
+        (is_unsure && failures.dependency.is_some(), Caveat::DependencyCopes),
     ]
 }

@@ -29,13 +29,19 @@ fn how_many(traffic: GoodTraffic, share: f64) -> Option<String> {
         GoodTraffic::InAll(good, Some(time)) => {
             format!("{} in {}", about(good * share), show_seconds(time))
         }
-        GoodTraffic::InAll(good, None) => format!("{} in all", about(good * share)),
+        GoodTraffic::InAll(good, None) => {
+            format!("about {}", show_count(two_digits(good * share), "message"))
+        }
     })
 }
 
 /// `1 in 4.2 million, about 100 a day`.
 pub fn headline(risk: &Risk) -> String {
-    part(risk, risk.share)
+    match risk.share == 0.0 && risk.most > 0.0 {
+        true if risk.queued.is_some() => "none seen".into(),
+        true => "not known".into(),
+        false => part(risk, risk.share),
+    }
 }
 
 /// For a table: the odds, with `≥` where the evidence allows much more.
@@ -101,26 +107,29 @@ pub fn limits(risk: &Risk) -> Vec<String> {
     }
     let most = one_in(risk.most);
     match (risk.queued, risk.doubt) {
+        (None, _) if !keys.is_empty() && risk.share == 0.0 => {
+            sentences.push(format!("Only `run` can tell how many are given up through {keys}."));
+        }
         (None, _) if !keys.is_empty() => {
-            sentences.push(format!("It may be more: only `run` can tell what {keys} adds."));
+            sentences.push(format!("It may be more: only `run` can tell the effect of {keys}."));
         }
         (Some(queued), Some(doubt)) if risk.most > 2.0 * risk.share => sentences.push(match doubt {
             Doubt::FewOutages => format!(
-                "It may be up to {most}: the simulation has about {}, too few to show what {keys} adds.",
+                "It may be up to {most}: the simulation has about {}, too few to show the effect of {keys}.",
                 show_count(two_digits(queued.outages), "outage")
             ),
             Doubt::TooShort => format!(
-                "It may be more: the simulation ends before the retries do, so it cannot show what {keys} adds."
+                "It may be more: the simulation ends before the retries do, so it cannot show the effect of {keys}."
             ),
             Doubt::OnlyCounted => format!(
-                "It may be up to {most}: what {keys} adds can only be counted, and {} were simulated.",
+                "It may be up to {most}: the effect of {keys} can only be counted, and {} were simulated.",
                 show_count(queued.good_messages, "good message")
             ),
             Doubt::NoProbes => format!(
-                "It may be up to {most}: there is no poison that fails as a good message would, to weigh what {keys} adds."
+                "It may be up to {most}: there is no poison that fails as a good message would, to weigh the effect of {keys}."
             ),
             Doubt::FewProbes => format!(
-                "It may be up to {most}: there is too little poison ({}) to weigh what {keys} adds.",
+                "It may be up to {most}: there is too little poison ({}) to weigh the effect of {keys}.",
                 show_count(queued.probes as f64, "message")
             ),
         }),

@@ -156,6 +156,34 @@ fn an_age_limit_counts_the_long_runs_that_time_out() {
 }
 
 #[test]
+fn extreme_settings_still_give_a_share() {
+    let jitter = "retry.backoff={ kind = 'exponential', base = '1s', jitter = 'full' }";
+    for settings in [
+        &["traffic.service={ kind = 'lognormal', p50 = '1ns', p99 = '36000d' }"][..],
+        &["traffic.service=0", "retry.backoff=none", "retry.max_attempts=100000000"],
+        &["retry.backoff.factor=1000", "retry.max_attempts=200"],
+        &["retry.backoff.max=1s", "retry.max_attempts=unlimited", "retry.max_age=14d"],
+        &["queue.retention=1ns", "retry.inner_attempts=10000"],
+        &["outage={ at = '36000d', lasts = '36000d' }", "failures.transient_rate=100%"],
+        &["failures.outages={ every = '2ns', lasts = { kind = 'uniform', min = 0, max = '3ns' } }"],
+    ] {
+        let risk =
+            unqueued(&draft(MONTHLY, &[&[jitter, "retry.max_attempts=6"], settings].concat()));
+        let parts: f64 = risk.causes.iter().map(|it| it.1).sum();
+        assert!((0.0..=1.0).contains(&risk.share), "{settings:?}: {risk:?}");
+        assert_near(parts.min(1.0), risk.share, 1e-6);
+    }
+}
+
+#[test]
+fn endless_quick_retries_are_not_taken_for_a_few_slow_ones() {
+    // Some 6 million attempts in a week. Only an outage of the whole week could take them all.
+    let policy =
+        ["retry={ max_attempts = 'unlimited' }", "queue.retention=7d", "traffic.service=100ms"];
+    assert_eq!(unqueued(&draft(MONTHLY, &policy)).share, 0.0);
+}
+
+#[test]
 fn a_breaker_does_not_save_messages_from_retention() {
     let draft = advice("breaker-and-retention", &["replications=2", "baseline=false"]);
     let report = check_report(&draft);

@@ -7,7 +7,7 @@ use crate::engine::Cause;
 use crate::scenario::{Expires, Jitter, LateSuccess, Overrun, Service};
 use crate::study::check::life::{Planner, inner_waits};
 use crate::study::check::schedule::{Drawn, Ending, Limits, Manner, Schedule};
-use crate::units::{NEVER, Nanos};
+use crate::units::{LONGEST, NEVER, Nanos};
 
 /// Later attempts have their mean wait and length. By then the draws have evened out.
 const DRAWN_ATTEMPTS: u64 = 512;
@@ -46,6 +46,8 @@ pub(super) struct Schedules<'a> {
     /// The chance of an error in a run that does not time out. The lower it is, the more of the
     /// failed runs are those that do.
     pub errs: f64,
+    /// This kind's part of the good messages, and so of the work that is allowed.
+    pub part: f64,
     /// The length of a failed run, where its error sets one.
     pub takes: Option<Nanos>,
 }
@@ -171,6 +173,7 @@ impl Schedules<'_> {
         };
         // That of a uniform length with the same variance.
         let run = (12.0 * self.service.variance()).sqrt() * f64::from(typical.manner.tries);
+        let run = run.min(LONGEST as f64);
         let runs_matter = run * (usual as f64).sqrt() > 0.01 * typical.last().start as f64;
         let runs_vary = usual > 1 && self.takes.is_none() && self.in_time() > 0.0;
         let each = |applies: bool, width: &dyn Fn(u64) -> f64| {
@@ -212,8 +215,10 @@ impl Schedules<'_> {
         if [0.0, 1.0].into_iter().all(|draw| is_as_usual(drawn(&vec![draw; widths.len()]))) {
             return exact;
         }
-        let each = cost(usual.tries.len()) + 8 * (typical.listed.len() + widths.len());
-        let (parts, error) = draws::mean(&widths, (ALL_SCHEDULES / each).min(8_192), |draws| {
+        let each =
+            cost(usual.tries.len()).saturating_add(8 * (typical.listed.len() + widths.len()));
+        let points = (ALL_SCHEDULES as f64 * self.part.sqrt()) as usize / each;
+        let (parts, error) = draws::mean(&widths, points.min(8_192), |draws| {
             parts(&self.tries(&drawn(draws), most))
         });
         Integral { parts, error: Some(error), is_coarse }

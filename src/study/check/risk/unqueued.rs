@@ -69,7 +69,7 @@ impl Unqueued {
                 let own = own.as_ref().map(|scenario| planner.for_variant(scenario));
                 let (planner, takes) =
                     (own.as_ref().unwrap_or(planner), error.and_then(|it| it.takes));
-                integrate(Schedules { planner, service, lengths, errs, takes });
+                integrate(Schedules { planner, service, lengths, errs, part, takes });
             };
             let job = policies::job_of(scenario, kind);
             let message =

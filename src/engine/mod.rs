@@ -47,6 +47,7 @@ mod gauges;
 mod halt;
 mod ids;
 mod keys;
+mod lengths;
 mod luck;
 mod outages;
 mod queue;

@@ -2,9 +2,9 @@
 
 use rand::RngExt;
 
+use super::lengths::draw_length;
 use super::luck::{Bits, Luck};
 use super::traffic::exponential;
-use super::workload::draw_length;
 use crate::scenario::{Scenario, Service};
 use crate::units::Nanos;
 

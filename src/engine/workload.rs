@@ -1,13 +1,10 @@
 //! What each message is like: its key, its job type, whether it is poison, how long its runs take.
 
-use rand::RngExt;
-use rand_distr::StandardNormal;
-
 use super::event::{MessageId, MessageInfo, TrafficSource};
 use super::faults::Run;
 use super::keys::Keys;
-use super::luck::{Bits, Chance, Luck, Purpose};
-use super::traffic::{exponential, to_nanos};
+use super::lengths::draw_length;
+use super::luck::{Chance, Luck, Purpose};
 use crate::scenario::{Fails, Ordering, Scenario, Script, Scripted, ScriptedDetail, Service};
 use crate::units::Nanos;
 
@@ -46,19 +43,6 @@ impl JobDraws {
     fn run_length(&self, luck: Luck, run: u32) -> Nanos {
         let service = self.service.as_ref().expect("a checked scenario gives every message one");
         draw_length(service, &mut luck.bits(Purpose::Length, run))
-    }
-}
-
-#[inline(always)]
-pub(super) fn draw_length(lengths: &Service, bits: &mut Bits) -> Nanos {
-    match lengths {
-        Service::Fixed(length) => *length,
-        Service::Exponential { mean } => exponential(*mean, bits),
-        Service::LogNormal { median, sigma } => {
-            to_nanos(median * libm::exp(sigma * bits.sample::<f64, _>(StandardNormal)))
-        }
-        Service::Uniform { min, max } => bits.random_range(*min..=*max),
-        Service::Samples(samples) => samples[bits.random_range(0..samples.len())],
     }
 }
 

@@ -52,7 +52,9 @@ impl<'a> Message<'a> {
         Self {
             transient,
             misjudged: failures.misjudged,
-            not_ready: failures.not_ready.map_or((0.0, 0), |it| (it.share, it.until_age)),
+            not_ready: failures.not_ready.map_or((0.0, 0), |it| {
+                (it.share, it.until_age.saturating_sub(scenario.traffic.delay))
+            }),
             edges: times.into_iter().map(chance_at).collect(),
             weather,
         }

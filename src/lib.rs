@@ -25,6 +25,8 @@
 //! [`lesson`], `playground`.
 
 pub mod engine;
+#[cfg(feature = "infra")]
+pub mod infra;
 pub mod lesson;
 pub mod measure;
 #[cfg(feature = "playground")]

@@ -44,6 +44,12 @@ impl From<ScenarioError> for Failure {
     }
 }
 
+impl From<retrysim::infra::Problem> for Failure {
+    fn from(problem: retrysim::infra::Problem) -> Self {
+        Self::new(format!("cannot read {problem}"))
+    }
+}
+
 impl From<ChartError> for Failure {
     fn from(error: ChartError) -> Self {
         Self::new(error.to_string())

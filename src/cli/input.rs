@@ -1,8 +1,9 @@
 //! A scenario file, with the overrides of the command line.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use retrysim::Draft;
+use retrysim::infra::Variables;
 use retrysim::study::vary::Vary;
 
 use super::answer::Failure;
@@ -22,6 +23,10 @@ pub fn assignment(text: &str) -> Result<(String, String), String> {
 }
 
 impl Overrides {
+    pub fn is_given(&self) -> bool {
+        !self.set.is_empty()
+    }
+
     pub fn load(&self, scenario: &Path) -> Result<Draft, Failure> {
         self.apply(Draft::load(scenario)?)
     }
@@ -43,4 +48,30 @@ pub struct Variations {
     pub vary: Vec<Vary>,
     #[command(flatten)]
     pub overrides: Overrides,
+}
+
+/// What infrastructure files leave open.
+#[derive(clap::Args)]
+pub struct VariableArgs {
+    /// A Terraform variable, a template's parameter or a placeholder (may be repeated)
+    #[arg(long, value_name = "NAME=VALUE", value_parser = variable)]
+    var: Vec<(String, String)>,
+    /// A .tfvars, JSON, YAML or .properties file of them (may be repeated)
+    #[arg(long, value_name = "FILE")]
+    var_file: Vec<PathBuf>,
+}
+
+fn variable(text: &str) -> Result<(String, String), String> {
+    let (name, value) = text.split_once('=').ok_or("write NAME=VALUE, such as stage=prod")?;
+    Ok((name.trim().into(), value.into()))
+}
+
+impl VariableArgs {
+    pub fn is_given(&self) -> bool {
+        !self.var.is_empty() || !self.var_file.is_empty()
+    }
+
+    pub fn variables(&self) -> Variables {
+        Variables { values: self.var.clone(), files: self.var_file.clone() }
+    }
 }

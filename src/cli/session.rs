@@ -41,10 +41,10 @@ fn usual_files(command: &str) -> Vec<String> {
 pub struct Output {
     /// Where to write the files [default: under output/<scenario name>/]
     #[arg(long, value_name = "DIR")]
-    out: Option<PathBuf>,
+    pub out: Option<PathBuf>,
     /// Print JSON instead of text
     #[arg(long)]
-    json: bool,
+    pub json: bool,
     /// How many threads to use; results do not depend on it [default: all cores]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
@@ -60,6 +60,14 @@ pub struct Session {
 }
 
 impl Output {
+    pub fn start_threads(&self) -> Result<(), Failure> {
+        let threads =
+            rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from));
+        threads
+            .build_global()
+            .map_err(|error| Failure::new(format!("cannot start the threads: {error}")))
+    }
+
     /// Opens `--out`, or else `output/<name>/<command>`; `run` writes to `output/<name>` itself.
     /// The files that `drafts` read are safe from it.
     pub fn open(
@@ -68,11 +76,7 @@ impl Output {
         command: &'static str,
         drafts: &[&Draft],
     ) -> Result<Session, Failure> {
-        let threads =
-            rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from));
-        threads
-            .build_global()
-            .map_err(|error| Failure::new(format!("cannot start the threads: {error}")))?;
+        self.start_threads()?;
         let control = Control::default();
         for signal in [SIGINT, SIGTERM] {
             signal_hook::flag::register(signal, control.cancel_flag())

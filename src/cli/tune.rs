@@ -33,7 +33,9 @@ pub fn execute(args: Args) -> Answer {
     let Variations { vary, overrides } = args.variations;
     let draft = overrides.load(&args.scenario)?;
     let session = args.output.open(draft.name(), "tune", &[&draft])?;
-    let question = Question { draft, varies: vary, minimize: args.minimize };
+    let question = Question { draft: draft.clone(), varies: vary, minimize: args.minimize };
     let tuning = session.watch(|control| tune(question, control))?;
-    session.publish(&report::of_tuning(&tuning))
+    let mut report = report::of_tuning(&tuning);
+    report.add_edits(&draft, tuning.changes());
+    session.publish(&report)
 }

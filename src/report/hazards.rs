@@ -14,7 +14,7 @@ use crate::study::check::{Check, Severity};
 use crate::units::{seconds, show_count, show_duration, show_rate, show_seconds, show_share};
 
 /// A hazard as a report gives it. Keys and settings are in backticks.
-#[derive(serde::Serialize)]
+#[derive(Clone, serde::Serialize)]
 pub(super) struct Finding {
     pub code: &'static str,
     pub severity: Severity,

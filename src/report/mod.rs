@@ -7,6 +7,8 @@ mod content;
 mod cut;
 mod describe;
 mod disruptions;
+#[cfg(feature = "infra")]
+mod edits;
 mod figures;
 mod files;
 mod fit;
@@ -16,11 +18,15 @@ mod json;
 pub mod live;
 mod logs;
 pub(crate) mod names;
+#[cfg(feature = "infra")]
+mod origins;
 mod overrides;
 mod playback;
 pub mod presets;
 pub mod risk;
 mod run;
+#[cfg(feature = "infra")]
+mod scan;
 mod sheet;
 mod story;
 mod sweep;
@@ -37,6 +43,8 @@ pub use content::{Block, File, Report, Section};
 pub use fit::{FittedFiles, of_fit};
 pub use logs::{DeadLetterLog, EventLog};
 pub use run::of_run;
+#[cfg(feature = "infra")]
+pub use scan::{ScanReport, of_scan};
 pub use story::Story;
 pub use sweep::of_sweep;
 pub use tune::of_tuning;

@@ -4,9 +4,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::data::{Files, read_text};
+#[cfg(feature = "infra")]
+use super::from::{self, Followed};
 use super::model::{Origin, Scenario, Text, limits};
 use super::read::{self, Node, Purpose, ScenarioError};
 use super::{extends, presets};
+#[cfg(feature = "infra")]
+use crate::infra::{Queue, Repository, Variables};
 
 /// A parsed scenario file. Override keys with [`set`](Self::set), then [`check`](Self::check) it.
 #[derive(Clone, Debug)]
@@ -14,6 +18,8 @@ pub struct Draft {
     name: String,
     root: Node,
     files: Files,
+    #[cfg(feature = "infra")]
+    followed: Option<Arc<Followed>>,
 }
 
 /// A scenario that may lack workers, traffic or an end: enough to judge its policy, but not to
@@ -34,10 +40,15 @@ impl Outline {
 impl Draft {
     /// Reads a scenario file. Paths in it are relative to it.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, ScenarioError> {
-        let path = path.as_ref();
+        #[cfg(feature = "infra")]
+        return Self::load_with(path.as_ref(), &Variables::default(), None);
+        #[cfg(not(feature = "infra"))]
+        Self::load_own(path.as_ref(), Files::beside(path.as_ref()))
+    }
+
+    fn load_own(path: &Path, files: Files) -> Result<Self, ScenarioError> {
         let text = read_text(path, limits::SCENARIO_BYTES).map_err(ScenarioError::new)?;
-        Self { files: Files::beside(path), ..Self::parse(&path.to_string_lossy(), &text)? }
-            .inherit()
+        Self { files, ..Self::parse(&path.to_string_lossy(), &text)? }.inherit()
     }
 
     /// Takes in the files that it extends.
@@ -58,7 +69,13 @@ impl Draft {
         let content = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
         let root = Node::parse(Text { name: file_name.into(), content, is_override: false })?;
         let stem = Path::new(file_name).file_stem().unwrap_or_default();
-        Ok(Self { name: stem.to_string_lossy().into(), root, files: Files::default() })
+        Ok(Self {
+            name: stem.to_string_lossy().into(),
+            root,
+            files: Files::default(),
+            #[cfg(feature = "infra")]
+            followed: None,
+        })
     }
 
     /// Gives the contents of data files, each under the name that the scenario has for it. They are
@@ -148,7 +165,16 @@ impl Draft {
         if extends::is_unresolved(&self.root)? {
             return self.clone().inherit()?.read_and_keep(purpose);
         }
+        if let Some(from) = self.root.get("broker.from") {
+            let cause = "`from` works only in a scenario file that is read from a disk";
+            let help = "write the queue's settings under [broker]; `retrysim check` lists them";
+            return Err(ScenarioError::at(&from.key_origin, cause).help(help));
+        }
+        #[cfg(feature = "infra")]
+        self.followed.iter().try_for_each(|followed| followed.refuse_unknown(&self.root))?;
         let mut outline = self.read(purpose)?;
+        #[cfg(feature = "infra")]
+        self.followed.iter().for_each(|it| it.add_notes(&self.root, &mut outline.scenario.notes));
         outline.scenario.notes.draft = Some(Arc::new(self.clone()));
         Ok(outline)
     }
@@ -158,6 +184,40 @@ impl Draft {
         let read_keys = |keys: &Node| read::scenario(keys, &self.name, &self.files, purpose);
         let (scenario, has_workers) = presets::read(&self.root, &read_keys)?;
         Ok(Outline { scenario, has_workers })
+    }
+}
+
+#[cfg(feature = "infra")]
+impl Draft {
+    /// Reads a scenario file, with more variables for the file that its `from` names. It reads no
+    /// file outside `within`.
+    pub fn load_with(
+        path: &Path,
+        variables: &Variables,
+        within: Option<&Repository>,
+    ) -> Result<Self, ScenarioError> {
+        let files = Files::beside(path).within(within.map(Repository::root));
+        let mut draft = Self::load_own(path, files)?;
+        draft.followed = from::resolve(&mut draft.root, path, variables, within)?.map(Arc::new);
+        Ok(draft)
+    }
+
+    /// A scenario with a queue's settings, and nothing else.
+    pub(crate) fn of_queue(queue: &Queue) -> Result<Self, ScenarioError> {
+        let mut draft = Self::parse("queue", "")?;
+        let origin = draft.root.clone();
+        from::add_settings(&mut draft.root, queue, queue.settings.iter(), &origin)?;
+        Ok(draft)
+    }
+
+    /// The queue that its `from` names.
+    pub fn followed(&self) -> Option<&Queue> {
+        self.followed.as_ref().map(|followed| &followed.queue)
+    }
+
+    /// Why the retention of that queue's DLQ is unknown, if it is and the scenario does not give it.
+    pub fn unknown_dlq_retention(&self) -> Option<&str> {
+        self.followed.as_ref()?.unknown_dlq_retention(&self.root)
     }
 }
 

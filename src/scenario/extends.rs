@@ -35,6 +35,7 @@ pub(super) fn resolve(
         let text = files.read(path).map_err(refuse)?;
         let mut base = parse(&folder.join(path).to_string_lossy(), &text)?;
         rebase(&mut base, Path::new(path).parent().unwrap_or(Path::new("")));
+        rebase_broker(&mut base, Path::new(path).parent().unwrap_or(Path::new("")))?;
         take(&mut base, "title");
         heirs.push(std::mem::replace(&mut root, base));
     }
@@ -78,6 +79,19 @@ fn rebase(node: &mut Node, folder: &Path) {
             }
         }
     }
+}
+
+/// The same for the infrastructure files that `[broker]` names.
+fn rebase_broker(root: &mut Node, folder: &Path) -> Read<()> {
+    for key in ["from", "var_files"] {
+        let Some(node) = root.get(&format!("broker.{key}")) else { continue };
+        let moved = |path: String| toml::Value::from(folder.join(path).to_string_lossy().as_ref());
+        let mut paths: Vec<_> = node.items().iter().filter_map(Node::text).map(moved).collect();
+        let value = if paths.len() == 1 { paths.remove(0) } else { paths.into() };
+        let node = Node::from_toml(&value, &node.key_origin, &node.origin);
+        root.set(&["broker", key], node)?;
+    }
+    Ok(())
 }
 
 fn inherit(mut base: Node, mut heir: Node) -> Read<Node> {

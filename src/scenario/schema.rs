@@ -71,8 +71,14 @@ fn broker() -> Value {
     };
     let names: Vec<_> = PRESETS.iter().map(|preset| preset.name).collect();
     json!({
-        "properties": { "preset": { "description": "The system.", "anyOf": words(&names) } },
-        "required": ["preset"],
+        "properties": {
+            "preset": { "description": "The system.", "anyOf": words(&names) },
+            "from": { "description": "An infrastructure file or folder that holds the settings.", "type": "string" },
+            "queue": { "description": "With `from`: which queue, if there are several." },
+            "vars": { "description": "With `from`: values for its variables.", "type": "object" },
+            "var_files": { "description": "With `from`: files of such values." },
+        },
+        "anyOf": [{ "required": ["preset"] }, { "required": ["from"] }],
         "allOf": PRESETS.iter().map(settings).collect::<Value>(),
     })
 }

@@ -12,6 +12,8 @@ pub mod goals;
 pub(crate) mod outlook;
 mod replicate;
 mod run;
+#[cfg(feature = "infra")]
+pub mod scan;
 mod standing;
 mod summary;
 pub mod sweep;

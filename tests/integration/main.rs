@@ -12,6 +12,7 @@ mod fit;
 mod folders;
 mod generated;
 mod guides;
+mod infra;
 mod intervals;
 mod lessons;
 mod life_cycle;

@@ -44,3 +44,9 @@ pub fn of_check(check: &Check) -> Report {
         verdict,
     }
 }
+
+/// The JSON of [`of_check`] alone, with no verdict.
+#[cfg(feature = "infra")]
+pub(super) fn json(check: &Check, findings: &[Finding]) -> serde_json::Value {
+    data::json(check, &data::figures(check), findings, &Goals::of(check), &[])
+}

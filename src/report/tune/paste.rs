@@ -20,6 +20,9 @@ pub(super) fn section(tuning: &Tuning) -> Option<Section> {
 pub(super) fn toml(tuning: &Tuning) -> Option<(Vec<String>, String)> {
     let given = &tuning.cases.draft;
     tuning.is_advice().then_some(())?;
+    // Its `[broker]` would have the file's settings in place of `from`.
+    #[cfg(feature = "infra")]
+    given.followed().is_none().then_some(())?;
     let tuned = &tuning.choice.draft;
     // A broker's setting may be named without its table.
     let varied = tuning.choice.settings.iter().filter_map(|(key, _)| {

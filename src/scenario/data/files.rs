@@ -21,6 +21,8 @@ type Parsed = Arc<dyn Any + Send + Sync>;
 #[derive(Clone, Debug, Default)]
 pub struct Files {
     folder: Option<PathBuf>,
+    /// The real path of the folder outside which nothing is read.
+    limit: Option<PathBuf>,
     given: HashMap<String, Arc<[u8]>>,
     /// The scenario file, and each file that it or one of its variants has read.
     paths: Arc<Mutex<Vec<PathBuf>>>,
@@ -35,6 +37,11 @@ impl Files {
             paths: Arc::new(Mutex::new(vec![scenario.into()])),
             ..Self::default()
         }
+    }
+
+    #[cfg(feature = "infra")]
+    pub fn within(self, limit: Option<&Path>) -> Self {
+        Self { limit: limit.map(PathBuf::from), ..self }
     }
 
     pub fn give(&mut self, name: String, bytes: Arc<[u8]>) {
@@ -64,6 +71,10 @@ impl Files {
 
     fn path(&self, name: &str) -> Result<PathBuf, String> {
         let path = self.folder.as_ref().ok_or(format!("{name}{NOT_FROM_TEXT}"))?.join(name);
+        let is_outside = |limit| path.canonicalize().is_ok_and(|real| !real.starts_with(limit));
+        if self.limit.as_ref().is_some_and(is_outside) {
+            return Err(format!("{} is outside what is being checked", path.display()));
+        }
         self.paths.lock().unwrap_or_else(PoisonError::into_inner).push(path.clone());
         Ok(path)
     }

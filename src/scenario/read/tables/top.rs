@@ -33,7 +33,7 @@ const TOP: &[Key] = &[
     key("seed", Whole, "1", "Fixes every random draw."),
     key("replications", Whole, "10", "Independent repeats, for the intervals. One is made if nothing is random."),
 
-    key("broker", Open, "", "`preset = \"NAME\"`, an optional `version`, and then that system's own settings. It expands into the other keys."),
+    key("broker", Open, "", "`preset = \"NAME\"`, an optional `version`, and then that system's own settings. It expands into the other keys. Or `from = \"PATH\"` and `queue = \"NAME\"`, to read them from an infrastructure file."),
 ];
 
 #[rustfmt::skip]

@@ -1,0 +1,4 @@
+queues = {
+  mail  = { lease = 60 }
+  audit = { lease = 100, cap = 7 }
+}

@@ -48,6 +48,8 @@ pub(crate) struct Totals {
     has_ordered_batches: bool,
     /// Under ordering, a follower can be given up while its head is delivered and has not failed.
     has_early_ends: bool,
+    /// Under ordering, a copy can complete a message before any that is ahead of it has been delivered.
+    has_copies: bool,
     /// When the last replay begins. No later dead letter can return.
     last_replay: Option<Nanos>,
 }
@@ -74,6 +76,7 @@ impl Totals {
             has_ordered_batches: has_lanes && scenario.queue.batch > 1,
             has_early_ends: has_lanes
                 && (scenario.queue.expiry.is_some() || scenario.queue.commit == Commit::Batch),
+            has_copies: has_lanes && scenario.retry.copy_after.is_some(),
             last_replay: scenario.replays().last().map(|replay| replay.at),
         }
     }
@@ -331,6 +334,9 @@ impl Observer for Totals {
         self.strains.observe(event);
         match event {
             Event::Arrived { message } => {
+                if self.has_copies {
+                    self.order.on_pending(message);
+                }
                 let tally = self.tally(message);
                 tally.arrived += 1;
                 tally.poison_arrived += u64::from(message.poison);

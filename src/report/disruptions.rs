@@ -50,6 +50,9 @@ pub(super) fn cause(disruption: &Disruption, check: &Check) -> String {
         KillsRuns { by, grace, ref work, fate } => {
             let killer = if by == Killer::Restart { "A restart" } else { "Scale-in" };
             let then = match fate {
+                Killed::NeverFinishes(window) if by == Killer::Autoscaler => return format!(
+                    "The autoscaler does not count a running message, so on a quiet queue it removes the last worker after {}, which is shorter than {}. Such a job is killed every time and never finishes.",
+                    show_duration(window), show_work(work)),
                 Killed::NeverFinishes(window) => return format!(
                     "Restarts leave a run {} at most, which is shorter than {}. Such a job is killed every time and never finishes, and meanwhile it takes up a worker.",
                     show_duration(window.max(grace)), show_work(work)),

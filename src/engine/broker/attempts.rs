@@ -74,7 +74,8 @@ impl<'s> Broker<'s> {
             copies: Copies::default(),
             can_fail,
             has_lease_limits: can_fail && queue.lease_limit(1).is_some(),
-            refuses_late_successes: queue.late_success == LateSuccess::Refused,
+            refuses_late_successes: queue.late_success == LateSuccess::Refused
+                && (!queue.leases.is_empty() || retry.copy_after.is_some()),
             has_delays: scenario.traffic.has_delays(),
             fixed_waits: (1..=fixed).map(|attempt| retry.backoff.nominal(attempt)).collect(),
         }

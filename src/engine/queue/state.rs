@@ -225,7 +225,7 @@ impl<'s> Queue<'s> {
         if worth == Use::Useful {
             return self.broker.complete(cx, delivery);
         }
-        if self.broker.refuses(delivery) {
+        if worth == Use::Duplicate && self.broker.refuses(delivery) {
             cx.emit(Event::SuccessRefused { message: self.broker[slot].info() });
         }
         self.broker.release(cx, slot);

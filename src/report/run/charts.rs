@@ -131,10 +131,14 @@ fn fleet(run: &Run) -> Chart {
     };
     let layers = [
         layer("at work", Ink::Useful, |it| {
-            it.end.offered_time - it.start.offered_time - it.time[Use::Idle as usize]
+            it.time.iter().sum::<u128>()
+                - it.time[Use::Idle as usize]
+                - it.time[Use::Restart as usize]
         }),
-        layer("idle", Ink::Idle, |it| it.time[Use::Idle as usize]),
-        layer("starting up", Ink::Restart, |it| it.end.starting_time - it.start.starting_time),
+        layer("idle", Ink::Baseline, |it| it.time[Use::Idle as usize]),
+        layer("starting or restarting", Ink::Restart, |it| {
+            it.end.starting_time - it.start.starting_time + it.time[Use::Restart as usize]
+        }),
     ];
     let series = layers.into_iter().filter(|layer| layer.points.iter().any(|point| point.1 > 0.0));
     let note = format!("Workers that are paid for, mean over each {}.", per_bucket(run));

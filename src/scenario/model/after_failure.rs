@@ -176,11 +176,16 @@ impl Retry {
 
     /// The most attempts of a message that always fails so, by counts alone. `None` is unlimited.
     pub fn attempt_cap(&self, failure: Failure) -> Option<u32> {
+        self.attempt_cap_under(self.max_attempts, failure)
+    }
+
+    /// The same, with another cap in place of `max_attempts`.
+    pub fn attempt_cap_under(&self, max_attempts: Option<u32>, failure: Failure) -> Option<u32> {
         let first = self.after_first(failure, 0);
         if first.holder == Holder::Nobody || first.give_up.is_some() {
             return Some(1);
         }
-        let attempts = self.max_attempts.filter(|_| first.history.attempts > 0);
+        let attempts = max_attempts.filter(|_| first.history.attempts > 0);
         attempts.into_iter().chain(self.crash.max.filter(|_| first.history.crashes > 0)).min()
     }
 }

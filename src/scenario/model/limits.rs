@@ -40,7 +40,7 @@ pub const ERRORS: usize = 200;
 pub const SPAN: u32 = 10_000_000;
 /// With no `duration`, the events that may pass with no message arriving or being resolved, where a
 /// mechanism can keep a message from ever being resolved.
-pub const EVENTS_WITHOUT_PROGRESS: u64 = 10_000_000;
+pub const EVENTS_WITHOUT_PROGRESS: u64 = 5_000_000;
 /// Random outages in one replication.
 pub const RANDOM_OUTAGES: u32 = 10_000_000;
 /// Messages that arrive in one replication.

@@ -54,6 +54,17 @@ impl Queue {
         if self.renew_lease { self.renew_for.map(|most| most.max(lease)) } else { Some(lease) }
     }
 
+    /// The time that a batch can spend waiting to fill.
+    pub fn filling_time(&self) -> Nanos {
+        if self.batch > 1 { self.batch_wait } else { 0 }
+    }
+
+    /// The time that the deadline leaves for the runs of a batch that has waited to fill.
+    pub fn time_before_deadline(&self) -> Option<Nanos> {
+        let Deadline { after, then, .. } = self.deadline?;
+        Some(if then == Overrun::Kill { after.saturating_sub(self.filling_time()) } else { after })
+    }
+
     /// The longest run whose success can count. `None` if there is no limit.
     pub fn longest_success(&self) -> Option<Nanos> {
         let leases = (1..=self.leases.len() as u32).filter_map(|attempt| self.lease_limit(attempt));

@@ -4,6 +4,7 @@ use super::cost::Cost;
 use super::life::Life;
 use super::mix;
 use crate::scenario::{CrashReturn, Fails, Job, Ordering, Overrun, PoisonEffect, Scenario, Wait};
+use crate::units::Nanos;
 
 /// A share of the messages that counts as none. Every tail has some runs beyond any limit.
 pub(super) const NEGLIGIBLE: f64 = 1e-6;
@@ -32,7 +33,8 @@ impl Exposure<'_> {
 
     /// Seconds for which any message is retried.
     pub fn longest_life(&self) -> f64 {
-        self.lives[0].end.most.max(self.lives[1].end.most)
+        let has_poison = self.scenario.has_poison() || !self.scenario.failures.deploys.is_empty();
+        self.lives[1].end.most.max(if has_poison { self.lives[0].end.most } else { 0.0 })
     }
 
     /// Whether a failed message keeps its lane.
@@ -110,8 +112,8 @@ impl Exposure<'_> {
             false => lease,
         };
         let Some(lease) = lease else { return 0.0 };
-        let filling = if queue.batch > 1 { queue.batch_wait } else { 0 };
-        let per_message = lease.saturating_sub(queue.overhead + filling) as f64 / self.in_hand();
+        let per_message =
+            lease.saturating_sub(queue.overhead + queue.filling_time()) as f64 / self.in_hand();
         let per_run = per_message / f64::from(retry.inner_attempts);
         let times_out_first = queue.timeout.is_some_and(|timeout| timeout as f64 <= per_run);
         let slow = if times_out_first { 0.0 } else { self.runs_over(per_run) };
@@ -126,13 +128,31 @@ impl Exposure<'_> {
 
     /// The share of messages that a worker holds past `queue.deadline`.
     pub fn overrunning_deadline(&self) -> f64 {
+        let queue = &self.scenario.queue;
+        let both = queue.deadline.zip(queue.time_before_deadline());
+        both.map_or(0.0, |(it, limit)| self.held_for_over(limit, it.then != Overrun::Fail))
+    }
+
+    /// Whether a worker that must stop can still hold a message after this `grace`.
+    pub fn may_outlast(&self, grace: Nanos) -> bool {
+        // A rerun can wait at a gate for any length of time.
+        let Scenario { queue, retry, failures, .. } = self.scenario;
+        let has_gates =
+            retry.budget.is_some() || retry.breaker.is_some() || queue.rate_limit.is_some();
+        (has_gates && retry.wait == Wait::Worker)
+            || !failures.errors.kinds.is_empty()
+            || (!failures.outages.is_empty() && retry.wait == Wait::Worker)
+            || self.held_for_over(grace, true) > NEGLIGIBLE
+    }
+
+    /// The share of messages whose worker takes longer than `limit` over all that it holds.
+    fn held_for_over(&self, limit: Nanos, counts_sleeps: bool) -> f64 {
         let Scenario { queue, retry, .. } = self.scenario;
-        let Some(deadline) = queue.deadline else { return 0.0 };
-        let per_message = deadline.after.saturating_sub(queue.overhead) as f64 / self.in_hand();
+        let per_message = limit.saturating_sub(queue.overhead) as f64 / self.in_hand();
         let slow = self.runs_over(per_message / f64::from(retry.inner_attempts));
         let failure_is_slow = self.lives.iter().any(|life| {
             let (first, last) = (&life.longest.listed[0], life.longest.last());
-            let sleeps = retry.wait == Wait::Worker && deadline.then != Overrun::Fail;
+            let sleeps = retry.wait == Wait::Worker && counts_sleeps;
             (if sleeps { last.until } else { first.end }) as f64 >= per_message
         });
         self.in_hand() * (slow + if failure_is_slow { self.with_failed_run() } else { 0.0 })

@@ -105,14 +105,18 @@ impl<'s> Planner<'s> {
     /// Poison that the handler does not recognize.
     pub fn poison(&self, run: Nanos) -> Manner {
         let Scenario { queue, retry, failures, .. } = self.scenario;
-        let takes = failures.errors.kind(failures.errors.of_poison).and_then(|kind| kind.takes);
-        let run = takes.map_or(run, |takes| takes.min(queue.timeout.unwrap_or(NEVER)));
+        let run = self.poison_run(run);
+        // A mean run that is as long as the timeout is one that the timeout always stops.
+        let is_final = |timeout| run == timeout && retry.after_timeout == AfterTimeout::GiveUp;
         let once = Manner { run, tries: 1, ..Manner::default() };
         match (failures.poison_effect, queue.timeout, queue.lease_limit(1)) {
+            (PoisonEffect::Error | PoisonEffect::Crash, Some(timeout), _) if is_final(timeout) => {
+                self.final_run(run)
+            }
             (PoisonEffect::Error, ..) => self.failing(run),
             (PoisonEffect::Crash, ..) => self.within_deadline(Manner { crashes: true, ..once }),
             (_, Some(timeout), _) if retry.after_timeout == AfterTimeout::GiveUp => {
-                self.recognized(timeout)
+                self.final_run(timeout)
             }
             (_, Some(timeout), _) => self.failing(timeout),
             (_, None, Some(lease)) if queue.deadline.is_none_or(|it| lease < it.after) => {
@@ -123,7 +127,19 @@ impl<'s> Planner<'s> {
     }
 
     pub fn recognized(&self, run: Nanos) -> Manner {
-        Manner { run, tries: 1, permanent: true, ..Manner::default() }
+        self.final_run(self.poison_run(run))
+    }
+
+    /// The length of a run of poison, where other runs take `usual`.
+    fn poison_run(&self, usual: Nanos) -> Nanos {
+        let Scenario { queue, failures, .. } = self.scenario;
+        let takes = failures.errors.kind(failures.errors.of_poison).and_then(|kind| kind.takes);
+        takes.map_or(usual, |takes| takes.min(queue.timeout.unwrap_or(NEVER)))
+    }
+
+    /// A run after which the handler gives its message up, unless the deadline stops it first.
+    fn final_run(&self, run: Nanos) -> Manner {
+        self.within_deadline(Manner { run, tries: 1, permanent: true, ..Manner::default() })
     }
 
     /// The same manner, once `queue.deadline` has cut its attempts short.
@@ -151,7 +167,9 @@ impl<'s> Planner<'s> {
         let (drawn, limits) = (Drawn::default(), Limits::of(scenario));
         let mut rules = Rules { scenario, waits, drawn, takers: self.takers, manner, limits };
         if rules.ends_in_crashes() {
-            rules.limits.cap = scenario.retry.attempt_cap(Failure::Crash).map_or(NEVER, u64::from);
+            let cap = u32::try_from(rules.limits.cap).ok();
+            rules.limits.cap =
+                scenario.retry.attempt_cap_under(cap, Failure::Crash).map_or(NEVER, u64::from);
         } else if rules.escapes_cap() {
             rules.limits.cap = NEVER;
         }

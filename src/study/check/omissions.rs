@@ -198,15 +198,24 @@ fn of_interruptions(exposure: &Exposure) -> Vec<Row> {
     let Fleet { process_size, restarts, autoscale, hand_back: _, worker_price: _ } = fleet;
     let overruns = exposure.overrunning_deadline();
     let mates = exposure.process_mates() * (exposure.crashing() + overruns);
-    let kills_on_scale_in = any_starts(exposure, scales.iter().filter(|it| it.grace.is_some()).map(|it| it.at));
-    let recurs = restarts.iter().any(|it| it.every.is_some());
-    let autoscale_kills = autoscale.is_some_and(|it| it.grace.is_some());
+    let outlasts = |grace: Option<Nanos>| grace.is_some_and(|grace| exposure.may_outlast(grace));
+    let kills_on_scale_in = any_starts(exposure, scales.iter().filter(|it| outlasts(it.grace)).map(|it| it.at));
+    let killing = || restarts.iter().filter(|it| outlasts(Some(it.grace)));
+    let recurs = killing().any(|it| it.every.is_some());
+    let autoscale_kills = autoscale.is_some_and(|it| outlasts(it.grace));
+    // At worst the whole queue waits while each process in turn stops and is down.
+    let stopped = |it: &Restart| {
+        let turns = if it.stagger > 0 { exposure.scenario.queue.most_workers().div_ceil(*process_size) } else { 1 };
+        f64::from(turns) * seconds(it.grace + it.down) / seconds(it.every.unwrap_or(NEVER))
+    };
     vec![
         ("queue.deadline", deadline.is_some() && overruns > NEGLIGIBLE, ALL, UNBOUNDED),
         ("queue.refusal_rate", refusal_rate.is_some(), ALL, UNBOUNDED),
         ("queue.process_size", *process_size > 1 && mates > 0.0, ALL, UNBOUNDED),
         ("scale.grace", kills_on_scale_in, ALL, Passes),
-        ("[[restart]]", any_starts(exposure, restarts.iter().map(|it| it.at)), ALL, if recurs { UNBOUNDED } else { Passes }),
+        ("[[restart]]", any_starts(exposure, restarts.iter().map(|it| it.at)), LATENCY, Idles(restarts.iter().map(stopped).sum())),
+        ("[[restart]]", any_starts(exposure, restarts.iter().filter(|it| it.every.is_none()).map(|it| it.at)), LATENCY, Passes),
+        ("[[restart]]", any_starts(exposure, killing().map(|it| it.at)), ALL, if recurs { UNBOUNDED } else { Passes }),
         // The load is that on the largest pool, which a backlog brings about sooner or later.
         ("autoscale", autoscale.is_some(), LATENCY, when(autoscale.is_some_and(|it| it.counts == Signal::Visible), MAY_STALL)),
         ("autoscale.grace", autoscale_kills, ALL, UNBOUNDED),

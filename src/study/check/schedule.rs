@@ -191,6 +191,23 @@ impl Rules<'_> {
         self.manner.crashes && lease.is_none_or(|lease| self.attempt_length() <= lease)
     }
 
+    /// The age at which the message is ended, even if a worker holds it.
+    fn ended_under_worker(&self) -> Nanos {
+        let spares = self.scenario.queue.expiry.is_none_or(|expiry| expiry.ends != Expires::Any);
+        self.limits.retention.min(if spares { NEVER } else { self.limits.expiry })
+    }
+
+    fn caps(&self) -> Caps {
+        let (retry, caps) = (&self.scenario.retry, self.limits.caps());
+        // `retry.min_age` holds back the cap on attempts alone, so the two must be told apart.
+        let own = |cap: Option<u32>| caps.attempts.and(cap.map(u64::from));
+        match retry.min_age {
+            0 => caps,
+            _ if !self.ends_in_crashes() => Caps { crashes: None, ..caps },
+            _ => Caps { attempts: own(retry.max_attempts), crashes: own(retry.crash.max), ..caps },
+        }
+    }
+
     /// Whether every attempt loses its lease, and so none counts.
     pub fn escapes_cap(&self) -> bool {
         let Scenario { queue, retry, .. } = self.scenario;
@@ -311,7 +328,7 @@ impl Rules<'_> {
         let counted = self.counted(number);
         let backoff = nth(self.drawn.waits, counted).unwrap_or_else(|| self.waits.after(counted));
         let fail = |failure, history: History, age| {
-            retry.after_failure(failure, History { age, ..history }, self.limits.caps(), || backoff)
+            retry.after_failure(failure, History { age, ..history }, self.caps(), || backoff)
         };
         let failed = |failed_at: Nanos, step: NextStep| Attempt {
             number,
@@ -340,7 +357,7 @@ impl Rules<'_> {
                 Attempt { loses_lease: true, ..failed(lease_end, lost) }
             }
             // No wait follows if it was deleted under its worker.
-            _ if end > self.limits.retention => Attempt { until: end, ..attempt },
+            _ if end > self.ended_under_worker() => Attempt { until: end, ..attempt },
             Holder::Nobody => Attempt { ending: Some(Ending::LostInCrash), ..attempt },
             Holder::Broker => attempt,
             Holder::Lease => {

@@ -289,13 +289,16 @@ impl Checker {
 
 /// The length of each run that ended, by message and run number.
 pub fn run_lengths(events: &[(u64, Event)]) -> HashMap<(MessageId, u32), u64> {
-    let (mut started, mut lengths) = (HashMap::new(), HashMap::new());
+    let (mut started, mut lengths, mut last) = (HashMap::new(), HashMap::new(), None);
     for &(now, event) in events {
         match event {
             Event::RunStarted { worker, run, .. } => _ = started.insert(worker, (run, now)),
             Event::RunEnded { message, worker, .. } => {
-                _ = lengths.insert((message.id, started[&worker].0), now - started[&worker].1)
+                lengths.insert((message.id, started[&worker].0), now - started[&worker].1);
+                last = Some((message.id, started[&worker].0));
             }
+            // Its kind of error, and not its luck, may have set the length of that run.
+            Event::ErrorRaised { .. } => _ = lengths.remove(&last.unwrap()),
             _ => {}
         }
     }

@@ -29,12 +29,13 @@ fn for_each_scenario(
     generate: impl Fn(&mut Generator) -> String,
     property: impl Fn(&Draft),
 ) {
-    for seed in seeds(count) {
+    let failure = |seed| {
         let text = generate(&mut Generator::new(seed));
-        if catch_unwind(AssertUnwindSafe(|| property(&draft(&text, &[])))).is_err() {
-            panic!("generator seed {seed} fails:\n{text}");
-        }
-    }
+        let outcome = catch_unwind(AssertUnwindSafe(|| property(&draft(&text, &[]))));
+        outcome.err().map(|_| format!("generator seed {seed} fails:\n{text}"))
+    };
+    let failures: Vec<_> = seeds(count).filter_map(failure).take(5).collect();
+    assert!(failures.is_empty(), "{}", failures.join("\n\n"));
 }
 
 #[test]

@@ -55,7 +55,7 @@ fn check_agrees_with_a_long_run_or_says_that_it_cannot_know() {
                 let outline = at_rate(draft, rate, LONG).outline().unwrap();
                 let report = retrysim::report::of_check(&retrysim::study::check::check(&outline));
                 let (claim, said) = (report.json["keeps_up"].as_bool(), report.verdict.join(" "));
-                assert_eq!(claim.is_none(), said.contains("only `run` can tell"), "{said}");
+                assert_eq!(claim.is_none(), said.contains("only `run` can tell whether"), "{said}");
                 let is_wrong = claim.is_some_and(|claim| contradicts(draft, rate, claim));
                 // At exactly 100% a line grows as the root of time, too slowly for the counts to show.
                 let is_critical = report.json["load"].as_f64() == Some(1.0);

@@ -126,7 +126,15 @@ pub(super) fn errors(run: &Run, verdict: &mut Verdict) {
             show_count(runs, "run"),
             show_seconds(time)
         );
-        verdict.say(if is_slow { Rank::Delay } else { Rank::Detail }, line);
+        // A cap of its own is part of why messages were given up.
+        let ends_early = kind.max_attempts.flatten().is_some()
+            && mean(run, DEAD_LETTERED_GOOD) + mean(run, LOST_GOOD) >= 1.0;
+        let rank = match (ends_early, is_slow) {
+            (true, _) => Rank::GivenUp,
+            (_, true) => Rank::Delay,
+            _ => Rank::Detail,
+        };
+        verdict.say(rank, line);
     }
 }
 

@@ -60,7 +60,8 @@ pub(super) fn changes(check: &Check, disruption: &Disruption) -> Vec<Proposal> {
             proposals
         }
         AutoscaleBeyondLanes { lanes, .. } => {
-            vec![each(ScaleLess, "autoscale.max", [Count(lanes)])]
+            let least = queue.fleet.autoscale.map_or(0, |autoscale| autoscale.min);
+            vec![each(ScaleLess, "autoscale.max", [Count(lanes.max(least))])]
         }
         SlowErrorsFillPool { takes, load, .. } => {
             let breaker = r#"{ failure_rate = "50%", window = "10s", open_for = "30s" }"#;

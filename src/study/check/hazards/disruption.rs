@@ -40,7 +40,7 @@ pub(crate) enum Killed {
     RunsAgain,
     GivenUp,
     Lost,
-    /// Its run is longer than this time between restarts.
+    /// Its run is longer than this time, for which a worker stays.
     NeverFinishes(Nanos),
 }
 

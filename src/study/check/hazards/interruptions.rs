@@ -3,7 +3,7 @@
 use super::disruption::{Disruption, Killed, Killer};
 use super::leases::{RARE_DUPLICATE, RARE_TIMEOUT, fitting, most_prefetched, runs_over, time_for};
 use super::work::Work;
-use crate::scenario::{Failure, Holder, Ordering, Overrun, Restart, Scenario};
+use crate::scenario::{Failure, Holder, Ordering, Overrun, Restart, Scenario, Signal};
 use crate::study::check::Check;
 use crate::study::check::schedule::Attempt;
 use crate::units::{NEVER, Nanos};
@@ -11,7 +11,7 @@ use crate::units::{NEVER, Nanos};
 pub(super) fn deadline(check: &Check) -> Option<Disruption> {
     let queue = &check.scenario().queue;
     let deadline = queue.deadline?;
-    let allowed = deadline.after.saturating_sub(queue.overhead);
+    let allowed = queue.time_before_deadline()?.saturating_sub(queue.overhead);
     let rare = if deadline.then == Overrun::Fail { RARE_TIMEOUT } else { RARE_DUPLICATE };
     let runs = runs_over(check, allowed, rare);
     // A timeout that stops the run first has a hazard of its own.
@@ -88,7 +88,15 @@ pub(super) fn scale_in(check: &Check) -> Option<Disruption> {
         sizes.zip(&queue.scales).filter(|(before, it)| it.workers < *before && it.at < end);
     let scripted = shrinks.filter_map(|(_, scale)| kills(check, Killer::Scale, scale.grace?));
     let autoscale = queue.fleet.autoscale.filter(|it| it.min < it.max.max(queue.workers));
-    worst(scripted.chain(autoscale.and_then(|it| kills(check, Killer::Autoscaler, it.grace?))))
+    let killed = autoscale.and_then(|it| kills(check, Killer::Autoscaler, it.grace?));
+    // A lone running message is invisible, so the pool shrinks to nothing under it every time.
+    let blind = autoscale.filter(|it| it.min == 0 && it.counts == Signal::Visible).and_then(|it| {
+        let (grace, window) = (it.grace?, it.cooldown.max(it.period) + it.grace?);
+        let (work, fate) =
+            (runs_over(check, window, RARE_DUPLICATE)?, Killed::NeverFinishes(window));
+        Some(Disruption::KillsRuns { by: Killer::Autoscaler, grace, work, fate })
+    });
+    worst(scripted.chain(killed).chain(blind))
 }
 
 pub(super) fn idle_scale_out(check: &Check) -> Option<Disruption> {

@@ -45,7 +45,7 @@ pub(super) fn work(check: &Check) -> Option<Hazard> {
     let single = runs_over(check, allowed, RARE_DUPLICATE)
         .filter(|_| queue.timeout.is_none_or(|timeout| timeout > allowed));
     // A deadline that stops the worker first has a hazard of its own.
-    let filling = if queue.batch > 1 { queue.batch_wait } else { 0 };
+    let filling = queue.filling_time();
     if queue.deadline.is_some_and(|it| it.then != Overrun::Evict && it.after + filling <= lease) {
         return None;
     }

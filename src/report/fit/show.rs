@@ -5,6 +5,8 @@ use crate::units::{show_count, show_number, show_seconds, show_share};
 
 /// `1.2% (0.9% to 1.6%)`. An interval that would show as the value itself is left out.
 pub fn figure(figure: Figure, show: fn(f64) -> String) -> String {
+    // A hair under a second is 1 s, not 1,000 ms.
+    let show = |value: f64| show(if (0.999_5..1.0).contains(&value) { 1.0 } else { value });
     match [figure.value, figure.low, figure.high].map(show) {
         [value, low, high] if low == high => value,
         [value, low, high] => format!("{value} ({low} to {high})"),

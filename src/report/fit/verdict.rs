@@ -35,7 +35,7 @@ fn headline(fit: &Fit, trial: &Trial) -> String {
             "POOR MATCH: the scenario does not reproduce the log's {}. Do not act on it until it \
              does. {}",
             listed(&misses),
-            suspect(fit)
+            suspect(fit, trial)
         );
     }
     let totals = match fit.lengths {
@@ -51,7 +51,8 @@ fn headline(fit: &Fit, trial: &Trial) -> String {
 }
 
 /// The likeliest cause of a poor match.
-fn suspect(fit: &Fit) -> &'static str {
+fn suspect(fit: &Fit, trial: &Trial) -> &'static str {
+    let clings = late_successes(trial).is_some_and(|late| late.observed > late.simulated.value);
     let counts = &fit.counts;
     if counts.replayed > 0 {
         "Dead letters seem to have been replayed: add a [[replay]]."
@@ -61,6 +62,8 @@ fn suspect(fit: &Fit) -> &'static str {
         "Attempts are missing from the log, as when it is sampled or workers crash."
     } else if fit.endings.at_cap * 10 < counts.given_up * 9 && fit.endings.max_age.is_none() {
         "Messages were given up after differing numbers of attempts: fit each queue or job type alone."
+    } else if clings {
+        "Some good messages fail many times running: try failures.not_ready, or a [[job]] for them."
     } else if fit.waits.include_queueing || fit.arrivals.hidden_share > 0.2 {
         "Messages queued for much of the log, which hides their waits: put in your own backoff and requeue."
     } else {
@@ -102,10 +105,14 @@ fn dead_letters(fit: &Fit) -> Option<String> {
     })
 }
 
+/// The successes after two failures or more, if they do not match.
+fn late_successes(trial: &Trial) -> Option<&Pair> {
+    trial.pairs.iter().find(|pair| pair.total == Total::LateSuccesses && !pair.matches)
+}
+
 /// The scenario fails each run on its own. Where the log does not, answers about the cap are off.
 fn clustering(trial: &Trial) -> Option<String> {
-    let late =
-        trial.pairs.iter().find(|pair| pair.total == Total::LateSuccesses && !pair.matches)?;
+    let late = late_successes(trial)?;
     let effect = match late.observed > late.simulated.value {
         true => "Failures cling to some messages, so a lower cap would give up more good ones",
         false => {

@@ -62,7 +62,9 @@ fn holds_units(rows: &[Vec<&str>], row: usize) -> bool {
     let has_value = |row: &Vec<&str>| row.iter().any(|cell| is_value(cell));
     match row.checked_sub(1).and_then(|above| rows.get(above..row + 2)) {
         Some([above, units, below]) => {
-            units.iter().any(is_unit)
+            // A dash stands for a figure with no unit.
+            let are_dashes = units.iter().all(|&cell| ["", "-"].contains(&heading::bare(cell)));
+            (are_dashes || units.iter().any(is_unit))
                 && above.len() >= units.len()
                 && !has_value(above)
                 && !units.iter().any(|cell| is_value(cell) && !is_unit(cell))

@@ -49,7 +49,8 @@ fn assert_refused<T: std::fmt::Debug>(result: Result<T, FileError>, cause: &str)
     assert!(error.contains(cause), "expected {cause}, got: {error}");
 }
 
-const SAVED_FORMS: [&str; 22] = [
+const SAVED_FORMS: [&str; 23] = [
+    "Time,Sent\n,-\n2024-01-31 10:00,1200\n2024-01-31 10:05,7\n",
     "Time,Sent\nUTC,(messages)\n2024-01-31 10:00,1200\n2024-01-31 10:05,7\n",
     "Zeit;Menge\n;K\n2024-01-31 10:00;1,2\n2024-01-31 10:05;0,007\n",
     "at,n\n[min],[count]\n0,1200\n5,7\n",

@@ -100,7 +100,8 @@ impl Endings {
         retried().for_each(|message| *reached.entry(attempts(message)).or_default() += 1);
         let total: u64 = stops.values().sum();
         let is_cap = |&(&cap, &count): &(&u32, &u64)| {
-            count * 20 >= total && count >= reached.range(cap + 1..).map(|(_, count)| count).sum()
+            let beyond: u64 = reached.range(cap + 1..).map(|(_, count)| count).sum();
+            count * 20 >= total && count >= 4 * beyond
         };
         let cap = stops.iter().rev().find(is_cap).map(|(&cap, _)| cap);
         let at_cap = cap.map_or(0, |cap| stops[&cap]);

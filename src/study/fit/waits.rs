@@ -9,6 +9,8 @@ use crate::units::seconds;
 const LAST_ATTEMPT: usize = 30;
 /// How many waits after each attempt are looked at.
 const SAMPLED: usize = 20_000;
+/// The seconds in which a broker on a busy host can deliver a message again.
+const ROUND_TRIP: f64 = 0.03;
 
 /// The wait after one attempt, in seconds.
 #[derive(Clone, Copy, Debug)]
@@ -71,7 +73,7 @@ impl Waits {
         let spread = |gaps: &[f64]| quantile(gaps, 0.6) - quantile(gaps, 0.1);
         let are_leases = first.from_end.len() >= 5
             && 4.0 * (spread(&first.from_start) + rounding) < spread(&first.from_end)
-            && quantile(&first.from_end, 0.5) > 2.0 * spread(&first.from_end);
+            && quantile(&first.from_end, 0.5) > spread(&first.from_end);
         let clean = |gaps: &'_ Gaps| match () {
             () if gaps.from_end.is_empty() || include_queueing => gaps.all.clone(),
             () if are_leases => gaps.from_start.clone(),
@@ -86,7 +88,7 @@ impl Waits {
             gaps if include_queueing
                 || are_leases
                 || !is_blurred(&gaps)
-                || quantile(&gaps, 0.9) < 0.02 =>
+                || quantile(&gaps, 0.9) < 2.0 * ROUND_TRIP =>
             {
                 0.0
             }
@@ -121,7 +123,7 @@ impl Waits {
 
     /// Whether a retry waits for longer than a round trip.
     pub fn are_any(&self) -> bool {
-        self.after.iter().any(|wait| wait.mean.value >= 0.02)
+        self.after.iter().any(|wait| wait.mean.value >= ROUND_TRIP)
     }
 }
 

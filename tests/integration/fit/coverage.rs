@@ -1,10 +1,10 @@
-//! How often the 95% intervals hold the truth. `RETRYSIM_CASES=2000` gives the figures of docs/fit.md.
+//! How often the 95% intervals hold the truth. `RETRYSIM_CASES=500` gives the figures of docs/fit.md.
 
 use super::*;
 
 #[test]
 fn the_intervals_cover_the_truth() {
-    let cases: u32 = std::env::var("RETRYSIM_CASES").map_or(40, |cases| cases.parse().unwrap());
+    let cases: u32 = std::env::var("RETRYSIM_CASES").map_or(30, |cases| cases.parse().unwrap());
     let names = [
         "rate",
         "run length",

@@ -56,7 +56,7 @@ pub(super) fn of<'a>(
         };
         let syntax = syntax_of(place);
         let mut entries =
-            vec![(place.key.to_string(), written(preset, name, value, place, syntax))];
+            vec![(key_of(place, preset), written(preset, name, value, place, syntax))];
         entries.extend(needed_with(queue, name, place).map(|key| (key, DLQ.into())));
         // What goes into one new block is one edit.
         let block = |place: &Place| {
@@ -89,6 +89,18 @@ fn syntax_of(place: &Place) -> Syntax {
         "json" => Syntax::Json,
         "properties" | "env" => Syntax::Properties,
         _ => Syntax::Yaml,
+    }
+}
+
+/// A failure destination is a block, whose ARN has a key of its own.
+fn key_of(place: &Place, preset: &Preset) -> String {
+    match &*place.key {
+        "DestinationConfig.OnFailure" => format!("{}.Destination", place.key),
+        "destination_config.on_failure" if preset.name == "lambda-async" => {
+            format!("{}.destination", place.key)
+        }
+        "destination_config.on_failure" => format!("{}.destination_arn", place.key),
+        key => key.into(),
     }
 }
 

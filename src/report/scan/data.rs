@@ -2,27 +2,26 @@
 
 use serde_json::{Map, Value, json};
 
+use super::changes;
 use super::entry::{Entry, Item};
-use super::{ScanReport, changes};
 use crate::report::edits::Edit;
 use crate::report::origins::settings_json;
 use crate::report::{File, sheet};
-use crate::study::scan::Outcome;
+use crate::study::scan::{Outcome, Scan};
 
 /// The figures that every queue has a key for, whether or not it is known.
 const FIGURES: [&str; 4] =
     ["runs_per_poison", "seconds_to_give_up", "outage_survived_seconds", "dlq_stay_seconds"];
 
-pub(super) fn json(report: &ScanReport) -> Value {
-    let scan = report.scan;
+pub(super) fn json(scan: &Scan, entries: &[Entry], verdict: &[String], passed: bool) -> Value {
     let problems = scan
         .problems
         .iter()
         .map(|it| json!({ "file": it.place.path(), "line": it.place.line, "cause": it.cause }));
     let mut json = json!({
-        "verdict": report.verdict(),
-        "passed": report.passed,
-        "queues": report.entries.iter().map(|entry| queue(entry, scan.baseline.is_some())).collect::<Value>(),
+        "verdict": verdict,
+        "passed": passed,
+        "queues": entries.iter().map(|entry| queue(entry, scan.baseline.is_some())).collect::<Value>(),
         "problems": problems.collect::<Value>(),
     });
     if let Some(baseline) = &scan.baseline {

@@ -172,9 +172,9 @@ impl Entry<'_> {
         let mut lines = Vec::new();
         for item in &self.items {
             lines.push(item.finding.line());
-            lines.extend(
-                item.edits.iter().filter(|_| item.finding.accepted.is_none()).map(Edit::line),
-            );
+            for edit in item.edits.iter().filter(|_| item.finding.accepted.is_none()) {
+                lines.extend(edit.line().lines().map(String::from));
+            }
         }
         lines.extend(self.notes.iter().map(|note| note.replace('`', "")));
         let queue = self.row.queue.as_ref().filter(|queue| !queue.settings.is_empty());

@@ -51,7 +51,7 @@ impl ScanReport<'_> {
             sections,
             charts: Vec::new(),
             sheets: vec![data::sheet(&self.entries)],
-            json: data::json(self),
+            json: data::json(self.scan, &self.entries, &self.verdict(), self.passed),
             passed: self.passed,
         }
     }

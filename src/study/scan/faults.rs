@@ -1,6 +1,7 @@
 //! Hazards that only a real configuration shows. A scenario that has one says so on purpose.
 
-use super::row::Outcome;
+use std::sync::Arc;
+
 use crate::infra::{Queue, State, Trait};
 use crate::scenario::{BatchFailure, Exhausted};
 use crate::study::check::hazards::Hazard;
@@ -10,6 +11,16 @@ use crate::study::goals::Judgement;
 
 /// What AWS advises between a function's timeout and its queue's visibility timeout.
 pub(crate) const TIMEOUTS_IN_A_LEASE: f64 = 6.0;
+
+/// What came of checking a queue's settings.
+#[derive(Clone, Debug)]
+pub(crate) enum Outcome {
+    /// Rows with the same settings share one.
+    Checked(Arc<Check>),
+    /// The system takes no such settings.
+    Refused(String),
+    Unknown,
+}
 
 /// docs/infrastructure.md says when each is raised. Times are in seconds.
 #[derive(Clone, Debug)]

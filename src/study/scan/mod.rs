@@ -14,9 +14,9 @@ use super::check::check;
 use super::goals;
 use crate::infra::{Inventory, Place, Problem, Queue, Repository, Variables, tidy};
 use crate::scenario::{Draft, KEYS, ScenarioError, limits};
-pub(crate) use faults::{Fault, TIMEOUTS_IN_A_LEASE};
+pub(crate) use faults::{Fault, Outcome, TIMEOUTS_IN_A_LEASE};
 pub use row::FailOn;
-pub(crate) use row::{Flag, Outcome, Row};
+pub(crate) use row::{Flag, Row};
 
 /// What [`scan`] found. [`of_scan`](crate::report::of_scan) reports it.
 #[derive(Clone, Debug)]

@@ -1,9 +1,8 @@
 //! One queue of a scan, and what is flagged on it.
 
 use std::path::Path;
-use std::sync::Arc;
 
-use super::faults::{self, Fault};
+use super::faults::{self, Fault, Outcome};
 use crate::infra::{Place, Queue, State};
 use crate::scenario::Draft;
 use crate::study::check::hazards::Hazard;
@@ -38,15 +37,6 @@ pub(crate) struct Row {
     pub accepted: Vec<(String, String)>,
     /// Its match in the checkout that it is compared with.
     pub before: Option<Box<Row>>,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) enum Outcome {
-    /// Rows with the same settings share one.
-    Checked(Arc<Check>),
-    /// The system takes no such settings.
-    Refused(String),
-    Unknown,
 }
 
 /// A hazard of the policy, or a fault that only its file shows.

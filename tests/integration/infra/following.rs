@@ -135,6 +135,7 @@ fn a_change_is_given_in_the_syntax_of_the_line_that_holds_it() {
     let cases: &[(&str, &str, &str, u32, &str, &str)] = &[
         ("terraform/aws", "module.each[audit].aws_sqs_queue.this", "maxReceiveCount=8", 3, "change", "cap = 8"),
         ("terraform/aws", "module.bare[0].aws_sqs_queue.this", "maxReceiveCount=8", 6, "add", "redrive_policy = jsonencode({ maxReceiveCount = 8, deadLetterTargetArn = <your DLQ> })"),
+        ("terraform/aws", "stream into worker", "OnFailure=true", 51, "add", "destination_config {\n  on_failure {\n    destination_arn = <your DLQ>\n  }\n}"),
         ("terraform/registry", "scans", "maxReceiveCount=8", 1, "add", "redrive_policy = { maxReceiveCount = 8 }"),
         ("terraform/google", "stored", "maximum_backoff=5min", 24, "change", "maximum_backoff = \"300s\""),
         ("terraform/azure", "payments", "LockDuration=90", 3, "change", "lock_duration = \"PT90S\""),

@@ -84,6 +84,7 @@ const EXPRESSIONS: &[(&str, Option<u32>)] = &[
     ("jsondecode(templatefile(\"caps/b.json\", { cap = 18 })).cap", Some(18)),
     ("length(fileset(path.module, \"caps/*.yaml\"))", Some(1)),
     ("azurerm_servicebus_namespace.bus.id != null ? 19 : 1", Some(19)),
+    ("var.list[1]", Some(23)),
     ("local.overridden", Some(20)),
     ("var.open ? 21 : 21", Some(21)),
     ("false && var.open ? 1 : 22", Some(22)),
@@ -104,6 +105,7 @@ fn expressions_have_terraforms_values_or_are_unknown() {
     let mut main = String::from(
         r#"
 variable "open" {}
+variable "list" { type = list(number) }
 variable "typed" { type = number }
 variable "secret" {
   default   = 5
@@ -130,7 +132,7 @@ resource "azurerm_servicebus_namespace" "maybe" { count = var.open ? 1 : 0 }
         ("caps/a.yaml", "cap: 17"),
         ("caps/b.json", "{ \"cap\": ${cap} }"),
     ];
-    let scan = scanned(folder(&files).path(), &["typed=6"]);
+    let scan = scanned(folder(&files).path(), &["typed=6", "list=[1, 23]"]);
     for (at, (expression, expected)) in EXPRESSIONS.iter().enumerate() {
         let queue = queue(&scan, &at.to_string());
         assert_eq!(

@@ -4,9 +4,9 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::expression::{Context, Names};
+use super::expression::{Context, Environment, Names, keyed};
 use super::module::{Attribute, Block, Module, ModuleSource, parse};
-use super::{registry, types};
+use super::{files, registry, types};
 use crate::infra::cloud::Condition;
 use crate::infra::formats::Sources;
 use crate::infra::limits;
@@ -19,8 +19,8 @@ use crate::infra::value::{Budget, Kind, Value, too_many_references, too_many_ste
 pub(super) struct Evaluator<'a> {
     pub sources: Sources<'a>,
     pub budget: Budget,
-    pub depth: usize,
-    pub marks: usize,
+    depth: usize,
+    marks: usize,
     pub problems: Vec<Problem>,
     /// The root module's is the first.
     pub scopes: Vec<Rc<Scope>>,
@@ -160,33 +160,7 @@ impl<'a> Evaluator<'a> {
 
     pub fn attribute(&mut self, attribute: &Attribute, scope: usize, names: &Names) -> Value {
         let context = Context { scope, file: &attribute.file, place: &attribute.place, names };
-        self.evaluate(&attribute.expression, context)
-    }
-
-    /// The value of `var.x`, `local.x`, `output.x`, a module call or a resource.
-    pub fn reference(&mut self, scope: usize, address: &str, place: &Place) -> Value {
-        let key = (scope, address.to_owned());
-        if let Some(known) = self.known.get(&key) {
-            return known.clone();
-        }
-        let Some(block) = self.scopes[scope].module.items.get(address).cloned() else {
-            // A generator or a build script may add the file that declares it.
-            let given = address
-                .strip_prefix("var.")
-                .filter(|_| scope == 0)
-                .and_then(|name| self.given(name));
-            return given
-                .unwrap_or_else(|| Value::unknown_named(address, "is not declared", place));
-        };
-        self.known.insert(key.clone(), Value::unknown(too_many_references(), place));
-        let value = match block.name.as_str() {
-            "variable" => self.variable(scope, &block, address),
-            "local" => self.attribute(&block.attributes[0], scope, &Names::default()),
-            "output" => self.literal(&block, "value", scope),
-            _ => self.expand(scope, block, address),
-        };
-        self.known.insert(key, value.clone());
-        value
+        (self as &mut dyn Environment).evaluate(&attribute.expression, context)
     }
 
     fn literal(&mut self, block: &Block, name: &str, scope: usize) -> Value {
@@ -304,53 +278,6 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// An attribute of a resource, or an output of a module.
-    pub fn member(&mut self, number: usize, name: &str, place: &Place) -> Value {
-        let instance = self.instances[number].clone();
-        let Instance { block, scope, names, id, .. } = &*instance;
-        let named = || format!("{id}.{name}");
-        match (block.name.as_str(), block.attribute(name)) {
-            ("module", _) => match ModuleSource::of(block) {
-                ModuleSource::Local(_) => match self.enter(number) {
-                    Ok(inner) => self.reference(inner, &format!("output.{name}"), place),
-                    Err(_) => Value::unknown_named(
-                        &named(),
-                        "is from a module that cannot be read",
-                        place,
-                    ),
-                },
-                source => (registry::output(&source, id, name, place)).unwrap_or_else(|| {
-                    Value::unknown_named(&named(), "is from a remote module", place)
-                }),
-            },
-            ("data", _) => match block.attribute("name").or(block.attribute("function_name")) {
-                // What is looked up by name may be defined here too.
-                Some(own) if IDENTIFIERS.contains(&name) => {
-                    let service =
-                        block.labels.first().and_then(|kind| kind.split('_').nth(1)).unwrap_or("");
-                    let own = self.attribute(own, *scope, names).sketch();
-                    let reason = format!("{id} is looked up on deploy");
-                    Value::sketched(&format!("${{?}}:{service}:{own}"), &reason, place)
-                }
-                _ => Value::unknown_named(&named(), "is looked up on deploy", place),
-            },
-            // A name that is not known in full could not be matched with its resource.
-            (_, Some(attribute)) if !IDENTIFIERS.contains(&name) => {
-                match self.attribute(attribute, *scope, names) {
-                    value
-                        if name.ends_with("name")
-                            && (value.is_null() || value.sketch().contains("${?}")) =>
-                    {
-                        Value::link(id, place)
-                    }
-                    value => value,
-                }
-            }
-            _ if name.ends_with("name") || IDENTIFIERS.contains(&name) => Value::link(id, place),
-            _ => Value::unknown_named(&named(), "is known only on deploy", place),
-        }
-    }
-
     /// The scope inside an instance of a local module.
     pub fn enter(&mut self, number: usize) -> Result<usize, String> {
         if !self.entered.contains_key(&number) {
@@ -448,19 +375,104 @@ impl<'a> Evaluator<'a> {
     }
 }
 
-/// The keys and values of a collection, if it is known which it has.
-pub(super) fn keyed(collection: &Value, list_is_set: bool) -> Option<Vec<(Value, Value)>> {
-    let place = &collection.place;
-    let numbered =
-        |(at, item): (usize, &Value)| (Value::new(Kind::Number(at as f64), place), item.clone());
-    match &collection.kind {
-        Kind::Map(entries) => Some(
-            entries.iter().map(|(key, it)| (Value::of_text(key, &it.place), it.clone())).collect(),
-        ),
-        Kind::List(items) if !list_is_set => Some(items.iter().enumerate().map(numbered).collect()),
-        Kind::List(items) | Kind::Set(items) => {
-            Some(items.iter().map(|it| (it.clone(), it.clone())).collect())
+impl Environment for Evaluator<'_> {
+    fn reference(&mut self, scope: usize, address: &str, place: &Place) -> Value {
+        let key = (scope, address.to_owned());
+        if let Some(known) = self.known.get(&key) {
+            return known.clone();
         }
-        _ => None,
+        let Some(block) = self.scopes[scope].module.items.get(address).cloned() else {
+            // A generator or a build script may add the file that declares it.
+            let given = address
+                .strip_prefix("var.")
+                .filter(|_| scope == 0)
+                .and_then(|name| self.given(name));
+            return given
+                .unwrap_or_else(|| Value::unknown_named(address, "is not declared", place));
+        };
+        self.known.insert(key.clone(), Value::unknown(too_many_references(), place));
+        let value = match block.name.as_str() {
+            "variable" => self.variable(scope, &block, address),
+            "local" => self.attribute(&block.attributes[0], scope, &Names::default()),
+            "output" => self.literal(&block, "value", scope),
+            _ => self.expand(scope, block, address),
+        };
+        self.known.insert(key, value.clone());
+        value
+    }
+
+    fn member(&mut self, number: usize, name: &str, place: &Place) -> Value {
+        let instance = self.instances[number].clone();
+        let Instance { block, scope, names, id, .. } = &*instance;
+        let named = || format!("{id}.{name}");
+        match (block.name.as_str(), block.attribute(name)) {
+            ("module", _) => match ModuleSource::of(block) {
+                ModuleSource::Local(_) => match self.enter(number) {
+                    Ok(inner) => self.reference(inner, &format!("output.{name}"), place),
+                    Err(_) => Value::unknown_named(
+                        &named(),
+                        "is from a module that cannot be read",
+                        place,
+                    ),
+                },
+                source => (registry::output(&source, id, name, place)).unwrap_or_else(|| {
+                    Value::unknown_named(&named(), "is from a remote module", place)
+                }),
+            },
+            ("data", _) => match block.attribute("name").or(block.attribute("function_name")) {
+                // What is looked up by name may be defined here too.
+                Some(own) if IDENTIFIERS.contains(&name) => {
+                    let service =
+                        block.labels.first().and_then(|kind| kind.split('_').nth(1)).unwrap_or("");
+                    let own = self.attribute(own, *scope, names).sketch();
+                    let reason = format!("{id} is looked up on deploy");
+                    Value::sketched(&format!("${{?}}:{service}:{own}"), &reason, place)
+                }
+                _ => Value::unknown_named(&named(), "is looked up on deploy", place),
+            },
+            // A name that is not known in full could not be matched with its resource.
+            (_, Some(attribute)) if !IDENTIFIERS.contains(&name) => {
+                match self.attribute(attribute, *scope, names) {
+                    value
+                        if name.ends_with("name")
+                            && (value.is_null() || value.sketch().contains("${?}")) =>
+                    {
+                        Value::link(id, place)
+                    }
+                    value => value,
+                }
+            }
+            _ if name.ends_with("name") || IDENTIFIERS.contains(&name) => Value::link(id, place),
+            _ => Value::unknown_named(&named(), "is known only on deploy", place),
+        }
+    }
+
+    fn uncounted(&self, value: &Value) -> Option<&str> {
+        let Kind::Instance(number) = value.kind else { return None };
+        self.instances[number].condition.as_ref().map(|condition| condition.reason.as_str())
+    }
+
+    fn file(&mut self, name: &str, path: &str, second: Option<&Value>, context: Context) -> Value {
+        files::call(self, name, path, second, context)
+    }
+
+    fn budget(&self) -> &Budget {
+        &self.budget
+    }
+
+    fn depth(&mut self) -> &mut usize {
+        &mut self.depth
+    }
+
+    fn sources(&self) -> Sources<'_> {
+        self.sources
+    }
+
+    fn folder(&self, scope: usize) -> Option<&Path> {
+        self.scopes.get(scope).map(|scope| scope.module.folder.as_path())
+    }
+
+    fn marks(&mut self) -> &mut usize {
+        &mut self.marks
     }
 }

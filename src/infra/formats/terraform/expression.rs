@@ -1,20 +1,21 @@
 //! Terraform's expressions. What depends on an unknown value is unknown.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::rc::Rc;
 
 use hcl_edit::expr::{
-    BinaryOp, BinaryOperator, Expression, ForExpr, ObjectKey, Traversal, TraversalOperator,
-    UnaryOperator,
+    BinaryOp, BinaryOperator, Expression, ForExpr, FuncCall, ObjectKey, Traversal,
+    TraversalOperator, UnaryOperator,
 };
 use hcl_edit::template::{Directive, Element, Template};
 
-use super::evaluator::{Evaluator, keyed};
+use super::functions::{self, not_usable};
 use super::module::File;
-use super::{files, functions};
+use crate::infra::formats::Sources;
 use crate::infra::limits;
 use crate::infra::place::Place;
-use crate::infra::value::{Kind, Value, too_many_references, too_many_steps};
+use crate::infra::value::{Budget, Kind, Value, too_many_references, too_many_steps};
 
 /// Where an expression stands.
 #[derive(Clone, Copy)]
@@ -41,17 +42,37 @@ impl Names {
     }
 }
 
-impl Evaluator<'_> {
+/// What an expression asks of the configuration around it.
+pub(super) trait Environment {
+    /// The value of `var.x`, `local.x`, `output.x`, a module call or a resource.
+    fn reference(&mut self, scope: usize, address: &str, place: &Place) -> Value;
+    /// An attribute of a resource, or an output of a module.
+    fn member(&mut self, instance: usize, name: &str, place: &Place) -> Value;
+    /// Why it is unknown how many instances this value stands for.
+    fn uncounted(&self, value: &Value) -> Option<&str>;
+    /// The result of a function that reads files.
+    fn file(&mut self, name: &str, path: &str, second: Option<&Value>, context: Context) -> Value;
+    fn budget(&self) -> &Budget;
+    /// How many expressions are being evaluated.
+    fn depth(&mut self) -> &mut usize;
+    fn sources(&self) -> Sources<'_>;
+    /// The folder of the module of a scope.
+    fn folder(&self, scope: usize) -> Option<&Path>;
+    /// The marks that were parsed so far.
+    fn marks(&mut self) -> &mut usize;
+}
+
+impl dyn Environment + '_ {
     pub fn evaluate(&mut self, expression: &Expression, context: Context) -> Value {
-        if self.depth >= limits::REFERENCE_DEPTH {
+        if *self.depth() >= limits::REFERENCE_DEPTH {
             return Value::unknown(too_many_references(), context.place);
         }
-        if !self.budget.spend(1) {
+        if !self.budget().spend(1) {
             return Value::unknown(too_many_steps(), context.place);
         }
-        self.depth += 1;
+        *self.depth() += 1;
         let value = self.evaluate_within_limits(expression, context);
-        self.depth -= 1;
+        *self.depth() -= 1;
         value
     }
 
@@ -63,7 +84,7 @@ impl Evaluator<'_> {
             Expression::Bool(flag) => new(Kind::Bool(*flag.value())),
             Expression::Number(number) => new(Kind::Number(number.value().as_f64().unwrap_or(0.0))),
             Expression::String(text) => {
-                self.budget.spend(text.len() as u64 / 32);
+                self.budget().spend(text.len() as u64 / 32);
                 Value::of_text(text, place)
             }
             Expression::Array(items) => Value::list(
@@ -97,12 +118,12 @@ impl Evaluator<'_> {
                     None => {
                         let choices = [&choice.true_expr, &choice.false_expr]
                             .map(|it| self.evaluate(it, context));
-                        self.budget.spend(choices.iter().map(Value::weight).sum());
+                        self.budget().spend(choices.iter().map(Value::weight).sum());
                         not_usable(&condition).decides(&choices)
                     }
                 }
             }
-            Expression::FuncCall(call) => functions::call(self, call, context),
+            Expression::FuncCall(call) => call_function(self, call, context),
             Expression::Traversal(traversal) => self.traverse(traversal, context),
             Expression::UnaryOp(operation) => {
                 let operand = self.evaluate(&operation.expr, context);
@@ -126,7 +147,7 @@ impl Evaluator<'_> {
         let operator = *operation.operator.value();
         let result = match operator {
             Eq | NotEq => {
-                self.budget.spend(a.weight().min(b.weight()));
+                self.budget().spend(a.weight().min(b.weight()));
                 a.same(&b).map(|same| Kind::Bool(same == (operator == Eq)))
             }
             And | Or => match (operator == Or, [a.flag(), b.flag()]) {
@@ -179,14 +200,14 @@ impl Evaluator<'_> {
             },
         };
         let parts: Vec<_> = template.iter().map(part).collect();
-        Value::joined(&parts, context.place, &self.budget)
+        Value::joined(&parts, context.place, self.budget())
     }
 
     fn comprehension(&mut self, repeat: &ForExpr, context: Context) -> Value {
         let collection = self.evaluate(&repeat.intro.collection_expr, context);
         let Some(pairs) = keyed(&collection, false) else { return not_usable(&collection) };
         let (mut items, mut groups) = (Vec::new(), BTreeMap::<String, Vec<Value>>::new());
-        self.budget.spend(pairs.len() as u64);
+        self.budget().spend(pairs.len() as u64);
         for (key, value) in pairs {
             let mut names = context.names.with(repeat.intro.value_var.as_str(), value);
             if let Some(name) = &repeat.intro.key_var {
@@ -203,12 +224,12 @@ impl Evaluator<'_> {
             }
             let value = self.evaluate(&repeat.value_expr, context);
             match repeat.key_expr.as_ref().map(|key| self.evaluate(key, context)) {
-                _ if self.budget.is_spent() => {
+                _ if self.budget().is_spent() => {
                     return Value::unknown(too_many_steps(), context.place);
                 }
                 None => items.push(value),
                 Some(key) => match key.text() {
-                    Some(name) if self.budget.spend(key.weight()) => {
+                    Some(name) if self.budget().spend(key.weight()) => {
                         groups.entry(name).or_default().push(value)
                     }
                     _ => return not_usable(&key),
@@ -243,11 +264,11 @@ impl Evaluator<'_> {
             }
             (Some("path"), Some(which), _) => {
                 let scope = if which == "module" { scope } else { 0 };
-                (Value::of_text(&files::folder_marker(scope), place), 1)
+                (Value::of_text(&folder_marker(scope), place), 1)
             }
             (Some("terraform"), Some("workspace"), _) => {
                 let reason = "the workspace is not in the files; give it with --var terraform.workspace=NAME";
-                let given = self.sources.given.get("terraform.workspace");
+                let given = self.sources().given.get("terraform.workspace");
                 (
                     given.unwrap_or_else(|| {
                         Value::sketched("${terraform.workspace}", reason, place)
@@ -273,7 +294,7 @@ impl Evaluator<'_> {
         while let Some(step) = steps.get(at) {
             at += 1;
             value = match step {
-                _ if value.is_unknown() || !self.budget.spend(1) => return not_usable(&value),
+                _ if value.is_unknown() || !self.budget().spend(1) => return not_usable(&value),
                 TraversalOperator::GetAttr(name) => {
                     self.select(&value, name.as_str(), context.place)
                 }
@@ -299,29 +320,23 @@ impl Evaluator<'_> {
     }
 
     fn splat(&mut self, value: &Value, steps: &[&TraversalOperator], context: Context) -> Value {
-        if self.depth >= limits::REFERENCE_DEPTH {
+        if *self.depth() >= limits::REFERENCE_DEPTH {
             return Value::unknown(too_many_references(), context.place);
         }
         let items = match &value.kind {
             Kind::Null | Kind::List(_) | Kind::Set(_) => value.items(),
             _ => std::slice::from_ref(value),
         };
-        self.depth += 1;
-        self.budget.spend(items.len() as u64);
+        *self.depth() += 1;
+        self.budget().spend(items.len() as u64);
         let results: Vec<_> =
             items.iter().map(|item| self.follow(item.clone(), steps, context)).collect();
-        self.depth -= 1;
+        *self.depth() -= 1;
         match self.uncounted(value) {
             Some(reason) => Value::unknown(reason, context.place)
                 .decides(&[&results[..], &[Value::null(context.place)]].concat()),
             None => Value::list(results, context.place),
         }
-    }
-
-    /// Why it is unknown how many instances this one stands for.
-    fn uncounted(&self, value: &Value) -> Option<&str> {
-        let Kind::Instance(number) = value.kind else { return None };
-        self.instances[number].condition.as_ref().map(|condition| condition.reason.as_str())
     }
 
     pub fn index(&mut self, value: &Value, key: &Value) -> Value {
@@ -336,7 +351,7 @@ impl Evaluator<'_> {
             }
             (_, Some(name)) => self.select(value, &name, &key.place),
             // Every environment may have the same value.
-            _ if value.parts().next().is_some() && self.budget.spend(value.weight()) => {
+            _ if value.parts().next().is_some() && self.budget().spend(value.weight()) => {
                 let choices: Vec<_> = value.parts().cloned().collect();
                 not_usable(key).decides(&choices)
             }
@@ -354,13 +369,77 @@ impl Evaluator<'_> {
     }
 }
 
-/// The result of using a value that is unknown, or of the wrong type.
-pub(super) fn not_usable(value: &Value) -> Value {
-    match (value.first_unknown(), &value.kind) {
-        (Some(unknown), _) => unknown.spread(),
-        (_, Kind::Instance(_)) => {
-            Value::unknown("it depends on a resource as a whole", &value.place)
+fn call_function(evaluator: &mut dyn Environment, call: &FuncCall, context: Context) -> Value {
+    let (name, place) = (call.name.name.as_str(), context.place);
+    if name == "try" {
+        let mut results = call.args.iter().map(|argument| evaluator.evaluate(argument, context));
+        let is_sound = |value: &Value| !value.first_unknown().is_some_and(Value::is_error);
+        return results
+            .find(is_sound)
+            .unwrap_or_else(|| Value::error("every argument of try fails", place));
+    }
+    let mut arguments: Vec<_> =
+        call.args.iter().map(|it| evaluator.evaluate(it, context)).collect();
+    if call.args.expand_final()
+        && let Some(last) = arguments.pop()
+    {
+        if last.is_unknown() {
+            return last.spread();
         }
-        _ => Value::error("an expression has a value of the wrong type", &value.place),
+        arguments.extend_from_slice(last.items());
+    }
+    // These take no longer for a larger collection.
+    let is_quick = ["lookup", "element", "length", "can"].contains(&name);
+    if !is_quick && !evaluator.budget().spend(arguments.iter().map(Value::weight).sum()) {
+        return Value::unknown(too_many_steps(), place);
+    }
+    let result = match (name, &arguments[..]) {
+        _ if call.name.is_namespaced() => None,
+        ("can", [value]) if !value.is_opaque() || value.is_error() => {
+            Some(Value::new(Kind::Bool(!value.is_error()), place))
+        }
+        _ if arguments.iter().any(Value::is_error) => {
+            arguments.iter().find(|it| it.is_error()).cloned()
+        }
+        ("lookup", [map, key, default @ ..]) => Some(match (evaluator.index(map, key), default) {
+            (found, [default]) if found.is_error() => default.clone(),
+            (found, [default]) if key.is_unknown() => {
+                key.spread().decides(&[found, default.clone()])
+            }
+            (found, _) => found,
+        }),
+        ("file" | "fileexists" | "fileset" | "templatefile", [path, rest @ ..]) => {
+            path.text().map(|path| evaluator.file(name, &path, rest.first(), context))
+        }
+        _ => functions::apply(name, &arguments, place, evaluator.budget()),
+    };
+    result.unwrap_or_else(|| match arguments.iter().find_map(Value::first_unknown) {
+        // The resources that it names are kept, since the result is likely to be one of them.
+        Some(unknown) if evaluator.budget().spend(arguments.iter().map(Value::weight).sum()) => {
+            unknown.decides(&[&arguments[..], &[Value::null(place)]].concat())
+        }
+        _ => Value::unknown(format!("this call of {name}() is not evaluated"), place),
+    })
+}
+
+/// What `path.module` stands for. It is no real path, so that none is ever shown.
+fn folder_marker(scope: usize) -> String {
+    format!("<module {scope}>")
+}
+
+/// The keys and values of a collection, if it is known which it has.
+pub(super) fn keyed(collection: &Value, list_is_set: bool) -> Option<Vec<(Value, Value)>> {
+    let place = &collection.place;
+    let numbered =
+        |(at, item): (usize, &Value)| (Value::new(Kind::Number(at as f64), place), item.clone());
+    match &collection.kind {
+        Kind::Map(entries) => Some(
+            entries.iter().map(|(key, it)| (Value::of_text(key, &it.place), it.clone())).collect(),
+        ),
+        Kind::List(items) if !list_is_set => Some(items.iter().enumerate().map(numbered).collect()),
+        Kind::List(items) | Kind::Set(items) => {
+            Some(items.iter().map(|it| (it.clone(), it.clone())).collect())
+        }
+        _ => None,
     }
 }

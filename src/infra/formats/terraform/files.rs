@@ -1,11 +1,10 @@
 //! The functions that read files, which stay inside the repository.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use regex::Regex;
 
-use super::evaluator::Evaluator;
-use super::expression::{Context, Names};
+use super::expression::{Context, Environment, Names};
 use super::module::{File, count_marks};
 use super::sets::to_set;
 use crate::infra::files;
@@ -16,14 +15,9 @@ use crate::infra::value::{Kind, Value};
 /// What one touch of the disk is charged.
 const STEPS_FOR_A_FILE: u64 = 200;
 
-/// What `path.module` stands for. It is no real path, so that none is ever shown.
-pub(super) fn folder_marker(scope: usize) -> String {
-    format!("<module {scope}>")
-}
-
 /// `file`, `fileexists`, `fileset` or `templatefile`.
 pub(super) fn call(
-    evaluator: &mut Evaluator,
+    evaluator: &mut dyn Environment,
     name: &str,
     path: &str,
     second: Option<&Value>,
@@ -32,9 +26,9 @@ pub(super) fn call(
     let marked = path.strip_prefix("<module ").and_then(|rest| rest.split_once('>'));
     let marked = marked.and_then(|(scope, rest)| Some((scope.parse().ok()?, format!(".{rest}"))));
     let (scope, path) = marked.unwrap_or((0, path.into()));
-    let folder = evaluator.scopes.get(scope).map_or(PathBuf::new(), |it| it.module.folder.clone());
-    let (path, repository) = (tidy(&folder.join(path)), evaluator.sources.repository);
-    evaluator.budget.spend(STEPS_FOR_A_FILE);
+    let folder = evaluator.folder(scope).unwrap_or(Path::new(""));
+    let (path, repository) = (tidy(&folder.join(path)), evaluator.sources().repository.clone());
+    evaluator.budget().spend(STEPS_FOR_A_FILE);
     let result = match (name, second) {
         ("fileexists", _) => (repository.resolve(path.parent().unwrap_or(&path)))
             .map(|_| Value::new(Kind::Bool(path.symlink_metadata().is_ok()), context.place)),
@@ -42,7 +36,7 @@ pub(super) fn call(
             repository.resolve(&path).map(|real| matching(evaluator, &real, pattern, context.place))
         }
         _ => repository.read(&path).and_then(|text| {
-            evaluator.budget.spend(text.len() as u64 / 32);
+            evaluator.budget().spend(text.len() as u64 / 32);
             match second {
                 Some(variables) => template(evaluator, &path, &text, variables, context),
                 None => Ok(Value::of_text(&text, &Place::of(&path))),
@@ -58,7 +52,7 @@ pub(super) fn call(
 }
 
 fn template(
-    evaluator: &mut Evaluator,
+    evaluator: &mut dyn Environment,
     path: &Path,
     text: &str,
     variables: &Value,
@@ -67,7 +61,7 @@ fn template(
     /// Names are looked up one by one.
     const MOST_VARIABLES: usize = 200;
     let file = File::new(path, text);
-    count_marks(text, &file.place, &mut evaluator.marks)?;
+    count_marks(text, &file.place, evaluator.marks())?;
     let template = hcl_edit::parser::parse_template(text)
         .ok()
         .filter(|_| variables.entries().len() <= MOST_VARIABLES);
@@ -78,7 +72,7 @@ fn template(
 }
 
 /// The files under a folder that match a pattern with `*`, `**` and `?`.
-fn matching(evaluator: &Evaluator, folder: &Path, pattern: &Value, place: &Place) -> Value {
+fn matching(evaluator: &dyn Environment, folder: &Path, pattern: &Value, place: &Place) -> Value {
     let wildcards = [(r"\*\*/", "(?:.*/)?"), (r"\*\*", ".*"), (r"\*", "[^/]*"), (r"\?", "[^/]")];
     let glob = pattern
         .text()
@@ -90,7 +84,7 @@ fn matching(evaluator: &Evaluator, folder: &Path, pattern: &Value, place: &Place
         return Value::unknown("this call of fileset() is not evaluated", place);
     };
     let all = files::under(folder, &mut Vec::new());
-    evaluator.budget.spend(10 * all.len() as u64);
+    evaluator.budget().spend(10 * all.len() as u64);
     let names =
         all.iter().filter_map(|file| Some(Place::of(file.strip_prefix(folder).ok()?).path()));
     let names: Vec<_> = names

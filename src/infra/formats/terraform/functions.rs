@@ -1,69 +1,32 @@
 //! The functions that configurations use to arrive at a queue's settings. Any other is unknown.
 
-use hcl_edit::expr::FuncCall;
-
-use super::evaluator::Evaluator;
-use super::expression::{Context, not_usable};
-use super::files;
 use super::sets::{identity, to_set};
 use crate::infra::place::Place;
 use crate::infra::syntax::{embedded, json, yaml};
-use crate::infra::value::{Budget, Kind, Value, too_many_steps};
+use crate::infra::value::{Budget, Kind, Value};
 
-pub(super) fn call(evaluator: &mut Evaluator, call: &FuncCall, context: Context) -> Value {
-    let (name, place) = (call.name.name.as_str(), context.place);
-    if name == "try" {
-        let mut results = call.args.iter().map(|argument| evaluator.evaluate(argument, context));
-        let is_sound = |value: &Value| !value.first_unknown().is_some_and(Value::is_error);
-        return results
-            .find(is_sound)
-            .unwrap_or_else(|| Value::error("every argument of try fails", place));
+/// `None` if the function is not known, or its result is not.
+pub(super) fn apply(
+    name: &str,
+    arguments: &[Value],
+    place: &Place,
+    budget: &Budget,
+) -> Option<Value> {
+    (on_any(name, arguments, place, budget))
+        .or_else(|| on_collections(name, arguments, place, budget))
+        .or_else(|| on_numbers(name, arguments, place))
+        .or_else(|| on_texts(name, arguments, place, budget))
+}
+
+/// The result of using a value that is unknown, or of the wrong type.
+pub(super) fn not_usable(value: &Value) -> Value {
+    match (value.first_unknown(), &value.kind) {
+        (Some(unknown), _) => unknown.spread(),
+        (_, Kind::Instance(_)) => {
+            Value::unknown("it depends on a resource as a whole", &value.place)
+        }
+        _ => Value::error("an expression has a value of the wrong type", &value.place),
     }
-    let mut arguments: Vec<_> =
-        call.args.iter().map(|it| evaluator.evaluate(it, context)).collect();
-    if call.args.expand_final()
-        && let Some(last) = arguments.pop()
-    {
-        if last.is_unknown() {
-            return last.spread();
-        }
-        arguments.extend_from_slice(last.items());
-    }
-    // These take no longer for a larger collection.
-    let is_quick = ["lookup", "element", "length", "can"].contains(&name);
-    if !is_quick && !evaluator.budget.spend(arguments.iter().map(Value::weight).sum()) {
-        return Value::unknown(too_many_steps(), place);
-    }
-    let result = match (name, &arguments[..]) {
-        _ if call.name.is_namespaced() => None,
-        ("can", [value]) if !value.is_opaque() || value.is_error() => {
-            Some(Value::new(Kind::Bool(!value.is_error()), place))
-        }
-        _ if arguments.iter().any(Value::is_error) => {
-            arguments.iter().find(|it| it.is_error()).cloned()
-        }
-        ("lookup", [map, key, default @ ..]) => Some(match (evaluator.index(map, key), default) {
-            (found, [default]) if found.is_error() => default.clone(),
-            (found, [default]) if key.is_unknown() => {
-                key.spread().decides(&[found, default.clone()])
-            }
-            (found, _) => found,
-        }),
-        ("file" | "fileexists" | "fileset" | "templatefile", [path, rest @ ..]) => {
-            path.text().map(|path| files::call(evaluator, name, &path, rest.first(), context))
-        }
-        _ => (on_any(name, &arguments, place, &evaluator.budget))
-            .or_else(|| on_collections(name, &arguments, place, &evaluator.budget))
-            .or_else(|| on_numbers(name, &arguments, place))
-            .or_else(|| on_texts(name, &arguments, place, &evaluator.budget)),
-    };
-    result.unwrap_or_else(|| match arguments.iter().find_map(Value::first_unknown) {
-        // The resources that it names are kept, since the result is likely to be one of them.
-        Some(unknown) if evaluator.budget.spend(arguments.iter().map(Value::weight).sum()) => {
-            unknown.decides(&[&arguments[..], &[Value::null(place)]].concat())
-        }
-        _ => Value::unknown(format!("this call of {name}() is not evaluated"), place),
-    })
 }
 
 /// Functions whose arguments need not all be known.

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use super::evaluator::{Evaluator, Instance};
+use super::expression::Environment;
 use super::module::ModuleSource;
 use super::registry;
 use crate::infra::cloud::{Dialect, Resource, Type};

@@ -2,19 +2,18 @@
 
 use hcl_edit::expr::{Expression, ObjectKey};
 
-use super::evaluator::Evaluator;
-use super::expression::Context;
+use super::expression::{Context, Environment};
 use super::module::parse;
 use super::sets::to_set;
 use crate::infra::value::{Kind, Value};
 
 pub(super) fn convert(
-    evaluator: &mut Evaluator,
+    evaluator: &mut dyn Environment,
     value: Value,
     kind: &Expression,
     context: Context,
 ) -> Value {
-    if value.is_null() || value.is_unknown() || !evaluator.budget.spend(1) {
+    if value.is_null() || value.is_unknown() || !evaluator.budget().spend(1) {
         return value;
     }
     let Some(call) = kind.as_func_call() else {
@@ -56,7 +55,7 @@ pub(super) fn convert(
                 {
                     given = evaluator.evaluate(default, context).placed(&given.place);
                 }
-                evaluator.budget.spend(1);
+                evaluator.budget().spend(1);
                 entries.push((name, convert(evaluator, given, kind.expr(), context)));
             }
             Value::map(entries, &value.place)
@@ -66,17 +65,16 @@ pub(super) fn convert(
 }
 
 /// `--var` gives text, which for a list or a map is an expression, as it is with Terraform.
-fn typed_on_command_line(evaluator: &mut Evaluator, value: Value, context: Context) -> Value {
+fn typed_on_command_line(evaluator: &mut dyn Environment, value: Value, context: Context) -> Value {
     let Some(text) = value
         .text()
         .filter(|text| value.place.is_from_command_line() && text.starts_with(['[', '{']))
     else {
         return value;
     };
-    match parse(&value.place.file, &format!("value = {text}\n"), &mut evaluator.marks) {
-        Ok(file) => {
-            evaluator.body(&file, context.scope, context.names).get("value").placed(&value.place)
-        }
+    match parse(&value.place.file, &format!("value = {text}\n"), evaluator.marks()) {
+        Ok(file) => evaluator
+            .evaluate(&file.attributes[0].expression, Context { place: &value.place, ..context }),
         Err(problem) => Value::unknown(problem.cause, &value.place),
     }
 }

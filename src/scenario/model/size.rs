@@ -55,7 +55,7 @@ impl Scenario {
     pub(crate) fn poison_attempts(&self) -> f64 {
         let Self { retry, queue, .. } = self;
         let cap = self.poison_cap().unwrap_or(u32::MAX);
-        let life = [self.duration, retry.max_age, queue.retention]
+        let life = [self.duration, retry.max_age, queue.retention, queue.expiry.map(|it| it.after)]
             .into_iter()
             .flatten()
             .min()

@@ -1,6 +1,7 @@
 //! What a scenario remembers of its `[broker]` table, so that answers can use the same words.
 
-use super::behaviour::Basis;
+use super::behaviour::{Basis, sets};
+use super::endless;
 use super::preset::Preset;
 use super::setting::{Role, Setting};
 use crate::scenario::model::{Broker, Effects, Scenario};
@@ -74,6 +75,7 @@ impl Broker {
         (self.preset().behaviours())
             .filter(|rule| matches!(rule.basis, Basis::Assumed(matters) if matters(scenario)))
             .map(|rule| rule.text)
+            .chain(sets(scenario, "duration").then_some(endless::ASSUMPTION))
             .collect()
     }
 }

@@ -5,6 +5,7 @@
 
 mod behaviour;
 mod broker;
+mod endless;
 mod expansion;
 mod merge;
 mod objections;

@@ -2,8 +2,8 @@
 
 use super::expansion::{Expansion, Input};
 use super::merge::merge;
-use super::objections;
 use super::table::Table;
+use super::{endless, objections};
 use crate::scenario::model::{Broker, Expanded, Release, Scenario};
 use crate::scenario::read::{Node, Read};
 
@@ -44,6 +44,7 @@ fn input<'a>(table: &'a Table, root: &'a Node) -> Input<'a> {
 fn expand<'a>(table: &Table, input: Input<'a>) -> Expansion<'a> {
     let mut expansion = Expansion::new(input);
     (table.preset.expand)(&mut expansion);
+    endless::set_duration(&mut expansion);
     expansion
 }
 

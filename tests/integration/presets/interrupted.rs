@@ -192,3 +192,24 @@ fn an_error_that_the_system_does_not_retry_gets_one_run() {
         assert_eq!(run_starts(&one_poison(preset, settings, &typed)).len(), runs, "{settings}");
     }
 }
+
+#[test]
+fn a_job_that_comes_back_for_ever_is_simulated_for_a_day() {
+    #[rustfmt::skip]
+    let cases = [
+        ("rabbitmq", "delivery-limit = 3", "message=[{ service = '45min' }]"),
+        ("temporal", "StartToCloseTimeout = 600", "message=[{ service = '11min' }]"),
+        ("kafka-spring", "maxAttempts = 2\ninterval = '10min'\nretention.ms = -1", "seed=1"),
+    ];
+    for (preset, settings, message) in cases {
+        let run = run(&one_poison(preset, settings, &[message]));
+        assert_means(&run, &[("elapsed_seconds", 86_400.0), ("unfinished", 1.0)]);
+        assert!(retrysim::report::of_run(&run).terminal(10_000).contains("stops a day after"));
+    }
+    let expiring = one_poison(
+        "service-bus",
+        "DefaultMessageTimeToLive = 60",
+        &["retry.max_attempts=unlimited"],
+    );
+    assert_eq!(fate(&expiring).1, 60.0);
+}

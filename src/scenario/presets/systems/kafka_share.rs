@@ -49,11 +49,7 @@ pub const PRESET: Preset = Preset {
 fn expand(broker: &mut Expansion) {
     let locks = broker.whole(LOCKS).unwrap_or(1) * broker.whole("num.partitions").unwrap_or(1);
     broker.default("queue.late_success", "refused");
-    broker.set(
-        "queue.max_span",
-        locks.min(limits::MESSAGES.into()) as i64,
-        &[LOCKS, "num.partitions"],
-    );
+    broker.set("queue.max_span", locks.min(limits::SPAN.into()) as i64, &[LOCKS, "num.partitions"]);
     broker.default("retry.requeue", "front");
     broker.default("retry.crash.returns", "lease");
     broker.drop_unless_capped(None);

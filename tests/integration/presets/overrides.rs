@@ -47,9 +47,15 @@ fn a_setting_that_is_overridden_is_said_first() {
 }
 
 #[test]
-fn defaults_and_starters_override_nothing() {
+fn defaults_override_nothing_and_starters_have_no_hazard() {
     for preset in retrysim::scenario::presets::PRESETS {
         let starter = draft(&retrysim::report::presets::starter_table(preset), &[]);
+        assert_eq!(
+            checked_report(&starter).json["hazards"],
+            serde_json::json!([]),
+            "{}",
+            preset.name
+        );
         for draft in [preset.draft(), starter] {
             let first = &checked_report(&draft).verdict[0];
             assert!(!first.starts_with('`'), "{}: {first}", preset.name);

@@ -8,7 +8,7 @@ pub const WINDOW: &str = "MaximumBatchingWindowInSeconds";
 #[rustfmt::skip]
 pub const TIMEOUT: Setting = setting("Timeout", Time(Seconds, 1, 900), "The limit on one invocation, whatever it holds.").wider(1, 5_400, "on Managed Instances").default("3");
 #[rustfmt::skip]
-pub const RESPONSE_TYPES: Setting = setting("FunctionResponseTypes", Word(&["ReportBatchItemFailures"]), "The function reports which messages of a batch failed.").aliases(&["ReportBatchItemFailures"]).synonyms(&[("true", "ReportBatchItemFailures")]).off(&["false"]);
+pub const RESPONSE_TYPES: Setting = setting("FunctionResponseTypes", Word(&["ReportBatchItemFailures"]), "The function reports which messages of a batch failed.").aliases(&["ReportBatchItemFailures"]).synonyms(&[("true", "ReportBatchItemFailures")]).off(&["false"]).example("[\"ReportBatchItemFailures\"]");
 #[rustfmt::skip]
 pub const BATCH_WINDOW: Setting = setting(WINDOW, Time(Seconds, 0, 300), "How long a batch waits to fill.").or_hazard().default("0").off(&["0"]);
 #[rustfmt::skip]

@@ -17,9 +17,9 @@ pub const PRESET: Preset = Preset {
     settings: &[
         setting("MaximumRetryAttempts", Whole(0, 10_000), "Retries of a failed batch.").default("-1").off(&["-1"]).caps_retries().example("2"),
         setting(AGE, Time(Seconds, 60, 604_800), "Age at which a record is discarded, failing or only waiting.").or_hazard().default("-1").off(&["-1"]).sets("retry.max_age"),
-        setting("BatchSize", Whole(1, 10_000), "Records in one invocation.").default("100").sets("queue.batch").example("100"),
-        setting(BISECT, Flag, "Halve a failed batch.").default("false"),
-        lambda::RESPONSE_TYPES.example("[\"ReportBatchItemFailures\"]"), lambda::BATCH_WINDOW, lambda::TIMEOUT,
+        setting("BatchSize", Whole(1, 10_000), "Records in one invocation.").default("100").sets("queue.batch").example("10"),
+        setting(BISECT, Flag, "Halve a failed batch.").default("false").example("true"),
+        lambda::RESPONSE_TYPES, lambda::BATCH_WINDOW, lambda::TIMEOUT,
         setting("ShardCount", Whole(1, ANY), "Shards in the stream. Without it, each worker is a shard."),
         setting("ParallelizationFactor", Whole(1, 10), "Batches of one shard at once.").default("1"),
         setting("RetentionPeriodHours", Time(Hours, 24, 8_760), "Age at which the stream deletes a record.").aliases(&["retention_period"]).default("24").sets("queue.retention"),

@@ -163,3 +163,8 @@ fn no_system_is_told_to_renew_a_lease_that_it_cannot() {
     let said = fixes(&report::of_run(&run(&draft(text, &["broker.maxReceiveCount=3"]))));
     assert!(!said.is_empty() && !said.contains("renew"), "{said}");
 }
+
+#[test]
+fn a_queue_that_restarts_keep_stuck_has_a_fix() {
+    assert!(!fixes(&reported("incidents/12-deploys-kill-long-jobs", &[])).is_empty());
+}

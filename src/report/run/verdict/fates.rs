@@ -122,6 +122,9 @@ pub(super) fn remedy(run: &Run, verdict: &mut Verdict) {
     let mut causes = by_cause(run, |tally| &tally.good_dead_letters);
     causes.extend(by_cause(run, |tally| &tally.good_losses));
     let worst = causes.into_iter().max_by(|a, b| a.1.total_cmp(&b.1));
+    // A job that every restart kills is never given up, and never completes either.
+    let is_killed = !run.scenario.queue.fleet.restarts.is_empty() && !run.summary.pace().keeps_up();
+    let worst = worst.or(is_killed.then(|| (Cause::Restart, mean(run, KILLED_RUNS))));
     let Some((cause, _)) = worst.filter(|it| it.1 >= 1.0 && open_hazards(run).next().is_none())
     else {
         return;

@@ -5,9 +5,11 @@
 
 use std::collections::HashMap;
 use std::io::Read;
-use std::sync::Arc;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, LazyLock};
 
 use libyaml_safer::{EventData, Parser, ScalarStyle};
+use regex::Regex;
 
 use crate::infra::limits;
 use crate::infra::place::{Place, Problem};
@@ -27,10 +29,16 @@ struct Open {
 pub(in crate::infra) fn yaml(text: &str, file: &Place) -> Result<Vec<Value>, Problem> {
     let (mut documents, mut open) = (Vec::new(), Vec::<Open>::new());
     let (mut anchors, mut weight) = (HashMap::<String, Value>::new(), 0);
+    // The parser panics at a tag that a comma ends, and takes it with a space between.
+    static BARE_TAG: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(![^\s,]*),").expect("it is valid"));
+    let text = BARE_TAG.replace_all(text, "$1 ,");
     let mut parser = Parser::new();
     // The parser needs the last line to be ended.
     parser.set_input(text.as_bytes().chain(&b"\n"[..]));
-    for event in parser {
+    // No other panic of it is known, but one file must not end a scan.
+    let broken = |_| file.problem("it is not valid YAML");
+    while let Some(event) = catch_unwind(AssertUnwindSafe(|| parser.next())).map_err(broken)? {
         let event = event.map_err(|error| {
             let line = error.problem_mark().map_or(0, |mark| mark.line as usize + 1);
             file.at(line).problem(format!("it is not valid YAML: {}", error.problem()))

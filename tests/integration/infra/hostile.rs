@@ -145,3 +145,9 @@ fn mangled_files_cause_no_panic() {
     }
     assert!(with_queues > cases / 10, "only {with_queues} were still read");
 }
+
+#[test]
+fn a_tag_with_no_value_is_read() {
+    let template = "Resources: { Q: { Type: AWS::SQS::Queue } }\nx: [!Ref, a]";
+    assert_eq!(names(&scanned(folder(&[("t.yaml", template)]).path(), &[])), ["Q"]);
+}

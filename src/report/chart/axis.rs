@@ -9,7 +9,7 @@ use plotters::prelude::{IntoLogRange, LogCoord};
 use super::area::PX;
 use super::data::{Axis, Scale};
 use super::text::{LABEL, TICK};
-use crate::units::{show_count, show_number, show_seconds, show_share, time_unit};
+use crate::units::{show_count, show_number, show_odds, show_seconds, show_share, time_unit};
 
 /// Sizes beyond this count as infinite, and below its inverse as zero, so that no sum overflows.
 const HUGE: f64 = 1e60;
@@ -32,6 +32,7 @@ pub fn show(scale: Scale, value: f64) -> String {
         Scale::Number | Scale::Whole => show_number(value),
         Scale::Seconds => show_seconds(value),
         Scale::Share => show_share(value),
+        Scale::Odds => show_odds(value),
     }
 }
 
@@ -157,7 +158,7 @@ impl FittedAxis {
         let (unit, name) = match scale {
             Scale::Seconds => time_unit(low.abs().max(high.abs())),
             Scale::Share => (0.01, "%"),
-            Scale::Number | Scale::Whole => (1.0, ""),
+            Scale::Number | Scale::Whole | Scale::Odds => (1.0, ""),
         };
         if scale == Scale::Seconds {
             self.title += &format!(" ({name})");

@@ -19,6 +19,8 @@ pub enum Scale {
     Seconds,
     /// A fraction, shown as a percentage.
     Share,
+    /// A chance, shown as one in so many. It is for a logarithmic axis.
+    Odds,
 }
 
 /// How a quantity is named and measured out.

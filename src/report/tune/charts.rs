@@ -32,7 +32,7 @@ fn by_outage(tuning: &Tuning) -> Option<Chart> {
     let failures = &check.scenario().failures;
     let scripted = failures.outages.iter().map(|outage| seconds(outage.lasts)).reduce(f64::max);
     let random = failures.random_outages.as_ref().map(|it| it.lasts.quantile(0.99) / SECOND as f64);
-    let given = [(scripted, "the longest outage"), (random, "99% of outages")];
+    let given = [(scripted, "your outage"), (random, "99% of outages")];
     let marks: Vec<_> = (given.into_iter())
         .filter_map(|(at, label)| Some(Mark { label: label.into(), at: at?, until: None }))
         .collect();
@@ -96,6 +96,7 @@ fn by_cap(tuning: &Tuning) -> Option<Chart> {
         .chain(limit.map(|it| it.limit))
         .fold(1.0, f64::min)
         / 100.0;
+    let floor = floor.max(SMALLEST_RISK);
     let none: Vec<_> = none.into_iter().map(|(cap, _): (f64, f64)| (cap, floor)).collect();
     let mut series = vec![
         Series::new("good messages given up", Ink::Failed, Style::LineWithPoints, points),
@@ -112,7 +113,7 @@ fn by_cap(tuning: &Tuning) -> Option<Chart> {
         Callout { label, x, y: if share < SMALLEST_RISK { floor } else { share } }
     });
     let x = Axis::new(cap_name(tuning), Scale::Whole);
-    let y = Axis::new("chance that a good message is given up", Scale::Number).log_if(true);
+    let y = Axis::new("chance that a good message is given up", Scale::Odds).log_if(true);
     let plot = Plot { callouts: Vec::from_iter(callout), ..Plot::new(x, y, series) };
     Some(chart(tuning, ["risk_by_cap", "The risk at each cap", "The ring marks the answer."], plot))
 }

@@ -26,8 +26,9 @@ pub(super) fn sentences(tuning: &Tuning, findings: &[Finding]) -> Vec<String> {
     };
     sentences.extend(deciding_case(tuning).map(|case| match tuning.recommended() {
         Some(_) => format!(
-            "It holds in all {} cases. The one that decides it is {case}.",
-            tuning.cases.count()
+            "It holds in all {} cases. What decides it is {}.",
+            tuning.cases.count(),
+            short_name(&tuning.deciding)
         ),
         None => format!("That is in the worst of {} cases: {case}.", tuning.cases.count()),
     }));
@@ -92,8 +93,8 @@ fn recommendation(tuning: &Tuning) -> Vec<String> {
             "{with}, a cap of {own_cap} has one attempt more than any good message was seen to need, and keeps up."
         ),
         (true, false) => format!("{with}, {own_cap} is the lowest cap that {aim}."),
-        (false, _) if chosen.sample.is_none() => format!("Of the candidates, it has the lowest cap that {aim}."),
-        (false, _) => format!("Of the candidates, it has the least {} that {aim}.", Figure::of(tuning.minimize).label),
+        (false, _) if chosen.sample.is_none() => "Of the candidates that fit, it has the lowest cap.".into(),
+        (false, _) => format!("Of the candidates that fit, it has the least {}.", Figure::of(tuning.minimize).label),
     });
     if !choice.is_untested || own(tuning).is_some_and(|own| own.risk.share > 0.0) {
         sentences.push(given_up(tuning));
@@ -144,7 +145,8 @@ fn given_up(tuning: &Tuning) -> String {
 fn on_the_line(tuning: &Tuning) -> Option<String> {
     let mut above = tuning.by_cap.iter().skip_while(|&&id| id != tuning.choice.candidate).skip(1);
     let (next, chosen) = (*above.next()?, tuning.chosen());
-    let safer = Some(&tuning.candidates[next]).filter(|it| it.flaw.is_none())?;
+    let safer = Some(&tuning.candidates[next])
+        .filter(|it| it.flaw.is_none() && it.hazards.len() <= chosen.hazards.len())?;
     let limit = tuning.goals.iter().find(|goal| goal.metric == GOOD_GIVEN_UP_SHARE)?.limit;
     let failures = &tuning.choice.check.scenario().failures;
     let waits =
@@ -157,16 +159,17 @@ fn on_the_line(tuning: &Tuning) -> Option<String> {
             "The risk is near the limit".into(),
             format!("gives up {}", table::risk(safer, |it| risk::one_in(it.share))),
         ),
-        Some(needed) => (
+        Some(needed) if safer.outage_survived > chosen.outage_survived => (
             format!("That leaves little margin over the {} needed", show_seconds(needed)),
             format!("survives {}", survived(safer)),
         ),
-        None => return None,
+        _ => return None,
     };
     let costs = safer.mean(WASTED_WORKER_SECONDS).zip(chosen.mean(WASTED_WORKER_SECONDS));
     let price = costs.filter(|(more, own)| more > own && *own > 0.0);
-    let price =
-        price.map(|(more, own)| format!(", for {} more waste", show_share(more / own - 1.0)));
+    let price = price.map(|(more, own)| {
+        format!(", for {} more waste", show_share(((more / own - 1.0) * 100.0).ceil() / 100.0))
+    });
     Some(format!("{margin}. A cap of {} {gain}{}.", cap(tuning, next), price.unwrap_or_default()))
 }
 
@@ -272,16 +275,19 @@ fn outages(tuning: &Tuning) -> Option<String> {
     let scenario = tuning.choice.check.scenario();
     let scripted =
         scenario.failures.outages.iter().filter(|outage| outage.at < scenario.arrivals_end());
+    let asks_to_survive =
+        tuning.goals.iter().any(|goal| goal.metric.name == "outage_survived_seconds");
     match (&scenario.failures.random_outages, scripted.map(|outage| outage.lasts).max()) {
         _ if tuning.choice.is_untested => None,
         (Some(_), _) => None,
- (None, None) if scenario.failures.dependency.is_some() || scenario.failures.not_ready.is_some() => None,
+        (None, None) if scenario.failures.not_ready.is_some() || asks_to_survive => None,
         (None, Some(longest)) => Some(format!(
-            "The answer is for an outage of {}; the chart outage_length shows what a longer one would cost.",
+            "The answer is for an outage of {}. The chart outage_length shows what a longer one costs.",
             show_duration(longest)
         )),
         (None, None) => Some(
-            "The scenario has no outage. If you must ride one out, add an [[outage]] that long and ask again.".into(),
+            "The scenario has no outage. If you must ride one out, add an [[outage]] that long."
+                .into(),
         ),
     }
 }

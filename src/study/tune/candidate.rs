@@ -3,7 +3,7 @@
 use crate::measure::Metric;
 use crate::measure::metrics::*;
 use crate::study::Digest;
-use crate::study::check::risk::Risk;
+use crate::study::check::risk::{ONE_IN_A_MILLION, Risk};
 use crate::study::goals::{Goal, Judgement, Standing};
 
 /// Keys and their values, as [`Draft::set`](crate::Draft::set) takes them.
@@ -75,6 +75,12 @@ impl Candidate {
             false => goal.metric != KEEPS_UP,
         };
         self.judgements.iter().flatten().any(|it| helps(it.goal) && self.fails(it))
+    }
+
+    /// Whether it would do with no retry at all, as far as is known of it.
+    pub(super) fn needs_no_retry(&self) -> bool {
+        let is_safe_at_once = self.cap == Some(1) && self.risk.share <= ONE_IN_A_MILLION;
+        !self.wants_more_attempts() && (!self.good_can_fail || is_safe_at_once)
     }
 
     /// Whether a judgement rules it out. A sample is too small to show that a goal is met, and so

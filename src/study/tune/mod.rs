@@ -5,6 +5,7 @@
 //! if it is long or its outages are rare (`pieces`).
 
 mod advice;
+mod beside;
 mod blend;
 mod candidate;
 mod edges;
@@ -19,12 +20,12 @@ mod thin;
 mod trials;
 mod tuning;
 
+use beside::Beside;
 pub use candidate::{Candidate, Flaw, Settings};
 pub use edges::Edge;
 pub use knobs::default_space;
 use ladder::Ladder;
 pub use pieces::Condensed;
-use simulation::Depth;
 pub use simulation::Unsimulated;
 pub(crate) use smallest_change::Step;
 pub use table::Role;
@@ -56,10 +57,6 @@ const CIRCUMSTANCES: [&str; 10] = [
 const CHOICES_AMONG_THEM: [&str; 2] = ["max_attempts", "backoff"];
 /// The keys that say how a policy is judged.
 const OF_THE_STUDY: [&str; 6] = ["goals", "accept", "seed", "replications", "duration", "warmup"];
-/// The chart of risk has at most this many caps.
-const MOST_CAPS_CHARTED: u32 = 16;
-/// The table has at most this many of a search's best trade-offs.
-const MOST_OF_FRONT: usize = 6;
 
 /// What `tune` is asked.
 #[derive(Clone, Debug)]
@@ -138,8 +135,8 @@ pub fn tune(question: Question, control: &Control) -> Result<Tuning, Error> {
     }
     // The default search goes past what a system allows by itself, which is no news to the user.
     let refused = trials.refused.clone().filter(|_| !searched.is_empty());
-    let is_searched = !searched.is_empty();
-    let Beside { own, table, front, by_cap, case } = beside(&mut trials, &found, is_searched)?;
+    let Beside { own, table, front, by_cap, case, deciding } =
+        Beside::of(&mut trials, found.id, found.ladder.as_ref(), &found.alternatives)?;
     let choice = choice(&trials, found, case)?;
     let caps = knobs::Caps::of(&trials.draft(&choice.settings, case)?);
     let extra_runs = caps.as_ref().map_or(0, knobs::Caps::extra_runs);
@@ -165,6 +162,7 @@ pub fn tune(question: Question, control: &Control) -> Result<Tuning, Error> {
         table,
         front,
         by_cap,
+        deciding,
         unsimulated,
         condensed,
     })
@@ -239,58 +237,12 @@ fn as_told(trials: &mut Trials, space: &Space) -> Result<Option<Found>, Error> {
         id,
         ladder: None,
         steps: Vec::new(),
-        is_untested: chosen.flaw.is_none() && !chosen.good_can_fail && caps_differ && !is_held_up,
+        is_untested: chosen.flaw.is_none() && chosen.needs_no_retry() && caps_differ && !is_held_up,
         has_spare: false,
         beats_own_waits: false,
         edges: edges::of(space, variant, check.scenario()),
         alternatives: Vec::new(),
     }))
-}
-
-/// What is shown beside the answer.
-struct Beside {
-    own: Option<Id>,
-    table: Vec<(Id, Role)>,
-    front: Vec<Id>,
-    by_cap: Vec<Id>,
-    case: usize,
-}
-
-fn beside(trials: &mut Trials, found: &Found, is_searched: bool) -> Result<Beside, Error> {
-    let answer = found.id;
-    let by_cap = match &found.ladder {
-        Some(ladder) => table::caps_charted(trials, ladder, answer, MOST_CAPS_CHARTED)?,
-        None => table::same_but_for_cap(trials, answer),
-    };
-    let around = table::around(&by_cap, answer);
-    let cap = trials.candidates[answer].cap;
-    let is_own = |id: &Id| {
-        let changes = advice::changes(&trials.cases.draft, &trials.candidates[*id].settings);
-        changes.is_empty()
-    };
-    let own = match [answer].iter().chain(&by_cap).copied().find(is_own) {
-        None if trials.check(&Vec::new(), 0).is_ok() => trials.screen(Vec::new())?,
-        own => own,
-    };
-    trials.simulate(&around.iter().copied().chain(own).collect::<Vec<_>>(), Depth::Sample)?;
-    trials.simulate(&own.into_iter().collect::<Vec<_>>(), Depth::Full)?;
-    trials.simulate(&[answer], Depth::Full)?;
-
-    let front = table::front(trials, answer);
-    let mut table: Vec<_> = around.iter().map(|&id| (id, Role::Cap)).collect();
-    table.splice(0..0, own.filter(|own| !around.contains(own)).map(|own| (own, Role::Own)));
-    table.extend(&found.alternatives);
-    if is_searched {
-        let mut others = front.clone();
-        others.retain(|id| {
-            !by_cap.contains(id) && Some(*id) != own && trials.candidates[*id].flaw.is_none()
-        });
-        let stride = others.len().div_ceil(MOST_OF_FRONT).max(1);
-        table.extend(others.into_iter().step_by(stride).map(|id| (id, Role::Front)));
-    }
-    let below = around.iter().map(|&id| &trials.candidates[id]).rfind(|it| it.cap < cap);
-    let case = below.filter(|it| it.flaw.is_some()).unwrap_or(&trials.candidates[answer]).case;
-    Ok(Beside { own, table, front, by_cap, case })
 }
 
 fn choice(trials: &Trials, found: Found, case: usize) -> Result<Choice, Error> {

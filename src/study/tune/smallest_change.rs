@@ -108,31 +108,33 @@ impl Policy {
     pub fn new(trials: &mut Trials, steps: Vec<Step>) -> Result<Option<Self>, Error> {
         let base = steps.iter().fold(Vec::new(), |base, step| merged(&base, &step.settings));
         let Some(ladder) = Ladder::new(trials, base) else { return Ok(None) };
-        let Some(mut id) = ladder.screen(trials)? else { return Ok(None) };
+        let Some(id) = ladder.screen(trials)? else { return Ok(None) };
+        let [is_untested, has_spare, is_confirmed, is_expanded] = [false; 4];
+        let mut policy =
+            Self { steps, ladder, id, is_untested, has_spare, is_confirmed, is_expanded };
         let lowest = &trials.candidates[id];
-        let is_untested = !lowest.good_can_fail
-            && !lowest.wants_more_attempts()
-            && lowest.cap <= ladder.caps.allowed.first().copied();
-        if is_untested {
-            let given = match trials.check(&ladder.base, 0) {
-                Ok(own) => {
-                    let cap = own.scenario().retry.max_attempts.filter(|_| steps.is_empty());
-                    let named = cap.map_or(Ok(None), |cap| ladder.with(trials, cap))?;
-                    named.map_or_else(|| trials.screen(ladder.base.clone()), |id| Ok(Some(id)))?
-                }
-                Err(_) => ladder.with(trials, USUAL_CAP)?,
-            };
-            id = given.unwrap_or(id);
+        if !lowest.good_can_fail || lowest.risk.left_out.is_empty() {
+            policy.keep_cap_if_untested(trials)?;
         }
-        Ok(Some(Self {
-            steps,
-            ladder,
-            id,
-            is_untested,
-            has_spare: false,
-            is_confirmed: false,
-            is_expanded: false,
-        }))
+        Ok(Some(policy))
+    }
+
+    /// If even the lowest cap will do, the scenario says nothing about caps, and the given one stays.
+    fn keep_cap_if_untested(&mut self, trials: &mut Trials) -> Result<(), Error> {
+        let (lowest, ladder) = (&trials.candidates[self.id], &self.ladder);
+        if !lowest.needs_no_retry() || lowest.cap > ladder.caps.allowed.first().copied() {
+            return Ok(());
+        }
+        let given = match trials.check(&ladder.base, 0) {
+            Ok(own) => {
+                let cap = own.scenario().retry.max_attempts.filter(|_| self.steps.is_empty());
+                let named = cap.map_or(Ok(None), |cap| ladder.with(trials, cap))?;
+                named.map_or_else(|| trials.screen(ladder.base.clone()), |id| Ok(Some(id)))?
+            }
+            Err(_) => ladder.with(trials, USUAL_CAP)?,
+        };
+        (self.id, self.is_untested) = (given.unwrap_or(self.id), true);
+        Ok(())
     }
 
     fn is_same(&self, other: &Self, trials: &Trials) -> bool {
@@ -147,6 +149,9 @@ impl Policy {
         let screened = self.id;
         if !self.is_untested {
             self.id = self.ladder.confirm(trials, screened)?;
+            if trials.candidates[self.id].flaw.is_none() {
+                self.keep_cap_if_untested(trials)?;
+            }
         }
         self.is_confirmed = trials.confirm(self.id)?;
         // At a higher cap it may have other hazards.
@@ -156,6 +161,7 @@ impl Policy {
         let is_unproven = (candidate.judgements.iter().flatten())
             .any(|it| it.goal.metric == GOOD_GIVEN_UP_SHARE && it.standing != Standing::Met);
         if self.id != screened
+            && !self.is_untested
             && self.is_confirmed
             && is_unproven
             && let Some(above) = self.ladder.above(trials, self.id)?

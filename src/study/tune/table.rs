@@ -1,6 +1,6 @@
 //! The candidates to show beside the answer.
 
-use super::candidate::Candidate;
+use super::candidate::{Candidate, Flaw};
 use super::ladder::Ladder;
 use super::simulation::Depth;
 use super::smallest_change::{Policy, broker_waits};
@@ -11,6 +11,8 @@ use crate::study::Error;
 
 /// So many caps are shown on each side of the answer.
 const CAPS_AROUND: usize = 2;
+/// So many lower caps are charted at most.
+const MOST_CHARTED: u32 = 16;
 /// An alternative is shown only if it saves this share.
 const WORTH_SHOWING: f64 = 0.05;
 /// An alternative may have this many attempts, or else no more than the answer.
@@ -33,16 +35,15 @@ pub enum Role {
     Front,
 }
 
-/// The answer's policy at up to `most` caps, which end a little above its own.
+/// The answer's policy at a range of caps, which end a little above its own.
 pub(super) fn caps_charted(
     trials: &mut Trials,
     ladder: &Ladder,
     answer: Id,
-    most: u32,
 ) -> Result<Vec<Id>, Error> {
     let Some(cap) = trials.candidates[answer].cap else { return Ok(vec![answer]) };
     let near = cap.saturating_sub(CAPS_AROUND as u32)..=cap.saturating_add(CAPS_AROUND as u32);
-    let lower = (1..*near.start()).step_by(cap.div_ceil(most).max(1) as usize);
+    let lower = (1..*near.start()).step_by(cap.div_ceil(MOST_CHARTED).max(1) as usize);
     let mut ids = Vec::new();
     for other in lower.chain(near) {
         ids.extend(if other == cap { Some(answer) } else { ladder.with(trials, other)? });
@@ -121,7 +122,7 @@ pub(super) fn best(trials: &Trials, answer: Id, others: &[Id]) -> Vec<(Id, Role)
 pub(super) fn front(trials: &Trials, answer: Id) -> Vec<Id> {
     let place = |id: Id| {
         let it = &trials.candidates[id];
-        let is_steady = it.flaw <= Some(super::Flaw::MissesGoal) || id == answer;
+        let is_steady = it.flaw <= Some(Flaw::MissesGoal) || id == answer;
         let delay = it.mean(LATENCY_MEAN_SECONDS).unwrap_or(0.0);
         Some((id, [it.mean(trials.minimize).filter(|_| is_steady)?, it.risk.share, delay]))
     };

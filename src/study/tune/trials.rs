@@ -112,6 +112,11 @@ impl<'a> Trials<'a> {
         Ok(id)
     }
 
+    pub fn fits_closed_forms(&self, settings: &Settings, case: usize) -> bool {
+        self.check(settings, case)
+            .is_ok_and(|check| self.screened(settings, case, &check).flaw.is_none())
+    }
+
     fn screened(&self, settings: &Settings, case: usize, check: &Check) -> Candidate {
         let hazards = serious(check).map(Hazard::code);
         let hazards: Vec<_> = hazards.filter(|code| !JUDGED_BY_GOALS.contains(code)).collect();

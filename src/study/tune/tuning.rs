@@ -44,6 +44,8 @@ pub struct Tuning {
     pub front: Vec<usize>,
     /// The choice at a range of caps, rising.
     pub by_cap: Vec<usize>,
+    /// The values of the varied circumstances that decide the choice.
+    pub deciding: Settings,
     /// Why nothing was simulated, if nothing was.
     pub unsimulated: Option<Unsimulated>,
     /// How the scenario was cut down, if it was.

@@ -197,3 +197,38 @@ fn what_no_setting_can_mend_fits_nothing() {
     assert!(!report.passed && report.json["changes"] == json!({}));
     assert_says(&report, "failures.misjudged");
 }
+
+#[test]
+fn a_danger_that_never_strikes_is_no_reason_to_drop_the_retries() {
+    let dependency = ["dependency.capacity=100/s", "dependency.capacity=5/s"];
+    for danger in dependency.into_iter().chain(["outage={ at = '1d', lasts = '1min' }"]) {
+        let report = tuned(&["outage=[]", "replications=3", danger], &[]);
+        assert_eq!(
+            (&report.json["changes"], &report.json["cap_is_untested"]),
+            (&json!({}), &json!(true)),
+            "{danger}"
+        );
+    }
+}
+
+#[test]
+fn every_preset_gets_an_answer_that_check_accepts() {
+    for preset in retrysim::scenario::presets::PRESETS {
+        let failures = ["outage={ at = '1min', lasts = '5min' }", "failures.transient_rate=1%"];
+        let tuning = tuning(crate::support::with(preset.draft(), &failures), &[], None);
+        let report = of_tuning(&tuning);
+        println!("{}: {}", preset.name, report.verdict[0]);
+        // Some systems cannot wait that long. Then nothing is advised.
+        assert_eq!(report.passed, tuning.is_advice(), "{}", preset.name);
+        if report.passed {
+            let check = retrysim::study::check::check(&tuning.choice.draft.outline().unwrap());
+            let check = retrysim::report::of_check(&check);
+            assert!(report.json["risk"]["share"].as_f64().unwrap() <= 1e-6, "{}", preset.name);
+            assert!(
+                !check.json["hazards"].to_string().contains("outage-outlasts"),
+                "{}",
+                preset.name
+            );
+        }
+    }
+}

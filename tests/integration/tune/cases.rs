@@ -10,7 +10,7 @@ fn the_answer_holds_in_every_case_and_names_the_one_that_decides() {
         let report = of_tuning(&tuning(uncertain(), vary, None));
         assert_eq!(report.json["recommended"], json!({ "retry.max_attempts": 10 }));
         assert_eq!(report.json["deciding_case"]["outage.lasts"], "40min");
-        assert_says(&report, "It holds in all 4 cases");
+        assert_says(&report, "It holds in all 4 cases. What decides it is outage.lasts = 40min.");
         assert!(!report.json["toml"].as_str().unwrap().contains("outage"));
     }
 }

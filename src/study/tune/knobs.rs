@@ -34,6 +34,8 @@ pub(super) struct Caps {
     broker: Option<Broker>,
     /// In attempts, rising.
     pub allowed: Vec<u32>,
+    /// The scenario's own, if it has one.
+    pub given: Option<u32>,
 }
 
 impl Caps {
@@ -42,9 +44,13 @@ impl Caps {
         let broker = notes.broker.filter(|broker| broker.setting_for(CAP).is_some());
         let key = broker.as_ref().map_or(CAP.into(), |broker| key(broker.cap().0));
         let waits = retry.wait == Wait::Lease || !retry.backoff.is_none();
-        let given = retry.max_attempts.unwrap_or(0).min(MOST_ATTEMPTS);
-        let most = if waits { MOST_ATTEMPTS } else { MOST_AT_ONCE.max(given) };
-        let caps = Self { key, broker, allowed: Vec::new() };
+        let given = retry.max_attempts;
+        let most = if waits {
+            MOST_ATTEMPTS
+        } else {
+            given.unwrap_or(0).clamp(MOST_AT_ONCE, MOST_ATTEMPTS)
+        };
+        let caps = Self { key, broker, allowed: Vec::new(), given };
         Some(Self {
             allowed: (1..=most).filter(|&cap| caps.setting(cap).is_some()).collect(),
             ..caps

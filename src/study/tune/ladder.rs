@@ -54,7 +54,9 @@ impl Ladder {
         let level = first(0..rungs, |rung| {
             Ok(self.rung(trials, rung)?.is_some_and(|id| trials.candidates[id].risk.share <= least))
         })?;
-        level.map_or(Ok(Some(top)), |rung| self.rung(trials, rung))
+        // There is no reason to show a lower cap than the scenario has.
+        let given = self.caps.given.and_then(|cap| self.caps.allowed.binary_search(&cap).ok());
+        level.map_or(Ok(Some(top)), |rung| self.rung(trials, rung.max(given.unwrap_or(0))))
     }
 
     /// The lowest cap, from that of `lowest` up, whose sample asks for no more attempts; else `lowest`.

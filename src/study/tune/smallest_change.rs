@@ -15,6 +15,8 @@ use crate::study::goals::Standing;
 const MOST_EXPANDED: usize = 24;
 /// At most this many policies are simulated in search of one that fits.
 const MOST_SIMULATED: usize = 12;
+/// If the waits must change anyway, those are preferred that need no higher a cap than this.
+const HANDY_CAP: u32 = 30;
 /// The cap of a scenario that gives none, and that nothing calls for.
 const USUAL_CAP: u32 = 5;
 
@@ -64,7 +66,13 @@ pub(super) fn search(trials: &mut Trials) -> Result<Option<Policy>, Error> {
     loop {
         let trouble = |at: usize| {
             let candidate = &trials.candidates[policies[at].id];
-            (candidate.hazards.len(), candidate.flaw.is_some(), policies[at].steps.len())
+            let is_unwieldy = policies[at].changes_waits() && candidate.cap > Some(HANDY_CAP);
+            (
+                candidate.hazards.len(),
+                candidate.flaw.is_some(),
+                is_unwieldy,
+                policies[at].steps.len(),
+            )
         };
         let all = 0..policies.len();
         let best = all.clone().filter(|&at| !trouble(at).1).min_by_key(|&at| trouble(at));
@@ -197,6 +205,12 @@ impl Policy {
             steps.extend(self.other_waits(trials)?);
         }
         Ok(steps)
+    }
+
+    fn changes_waits(&self) -> bool {
+        self.steps
+            .iter()
+            .any(|step| [Remedy::LongerWaits, Remedy::RetryLonger].contains(&step.remedy))
     }
 
     fn has_other_waits(&self) -> bool {

@@ -213,7 +213,8 @@ fn a_danger_that_never_strikes_is_no_reason_to_drop_the_retries() {
 
 #[test]
 fn every_preset_gets_an_answer_that_check_accepts() {
-    for preset in retrysim::scenario::presets::PRESETS {
+    let stride = if std::env::var("RETRYSIM_CASES").is_ok() { 1 } else { 5 };
+    for preset in retrysim::scenario::presets::PRESETS.iter().step_by(stride) {
         let failures = ["outage={ at = '1min', lasts = '5min' }", "failures.transient_rate=1%"];
         let tuning = tuning(crate::support::with(preset.draft(), &failures), &[], None);
         let report = of_tuning(&tuning);
@@ -231,4 +232,15 @@ fn every_preset_gets_an_answer_that_check_accepts() {
             );
         }
     }
+}
+
+#[test]
+fn waits_that_must_change_become_ones_that_need_few_attempts() {
+    // A fixed 1 s would take 62 attempts, and 5 s takes 13: the last run is at 60.12 s.
+    let report = tuned_under("preset = 'kafka-spring'", &NOTHING_RANDOM, &[]);
+    let changes = &report.json["changes"];
+    assert_eq!(
+        (&changes["broker.interval"], &changes["broker.maxAttempts"]),
+        (&json!(5000), &json!(12))
+    );
 }

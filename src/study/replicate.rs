@@ -16,6 +16,11 @@ use crate::measure::{Latencies, LatencyPool, Outcome, Pace, PaceWatch, Recorder}
 use crate::scenario::{Scenario, ScenarioError};
 use crate::units::{NEVER, Nanos};
 
+/// Once arrivals are cut off, messages are followed for at most this many times the events so far,
+/// or so many times a few events. Those that take more are left unfinished.
+const MOST_FOLLOWED: u64 = 50;
+const FEW_EVENTS: u64 = 4_000;
+
 /// One simulation.
 #[derive(Clone, Copy)]
 pub(super) struct Task<'s> {
@@ -43,11 +48,12 @@ impl Task<'_> {
         let cut_off = scenario.traffic.until;
         let watched = cut_off.map(|_| Scenario { duration: cut_off, ..scenario.clone() });
         let mut pace = PaceWatch::new(watched.as_ref().unwrap_or(scenario));
-        let (mut account, mut at_cut_off) = (control.open_account(), None);
+        let (mut account, mut at_cut_off) = (control.open_account(), None::<(Gauges, u64)>);
+        let mut next_look = cut_off;
         let mut warmup = Some(scenario.warmup).filter(|&warmup| warmup > 0);
         let expected_events = scenario.duration.is_none().then(|| scenario.expected_events());
         loop {
-            let stop = [warmup, pace.next_reading()]
+            let stop = [warmup, pace.next_reading(), next_look]
                 .into_iter()
                 .flatten()
                 .fold(engine.observer().series.next_boundary(), Nanos::min);
@@ -72,7 +78,13 @@ impl Task<'_> {
             }
             if pace.next_reading() == Some(stop) {
                 pace.read(gauges);
-                at_cut_off = cut_off.map(|_| gauges);
+            }
+            if next_look == Some(stop) {
+                let (_, events) = *at_cut_off.get_or_insert((gauges, engine.events()));
+                if engine.events() > MOST_FOLLOWED * events.max(FEW_EVENTS) {
+                    break;
+                }
+                next_look = Some(stop.saturating_mul(2).max(1));
             }
             if engine.observer().series.next_boundary() == stop {
                 let Recorder { series, totals, .. } = engine.observer();
@@ -91,7 +103,7 @@ impl Task<'_> {
         }
         let (recorder, gauges) = engine.finish();
         self.pool(recorder.totals.job_latencies());
-        Ok(Some((recorder, gauges, pace.finish(at_cut_off.unwrap_or(gauges)))))
+        Ok(Some((recorder, gauges, pace.finish(at_cut_off.map_or(gauges, |(gauges, _)| gauges)))))
     }
 
     fn pool<'a>(self, jobs: impl ExactSizeIterator<Item = &'a Latencies>) {

@@ -12,7 +12,7 @@ const MOST_MESSAGES: f64 = 1e6;
 /// So many messages give a mean to within a few percent in one replication.
 pub(super) const ENOUGH_MESSAGES: f64 = 1e5;
 /// A piece is thinned towards this many messages.
-const PIECE_MESSAGES: f64 = 3e5;
+const PIECE_MESSAGES: f64 = ENOUGH_MESSAGES;
 /// Retries that last up to this long are followed to their end.
 const LONGEST_FOLLOWED: Nanos = 30 * DAY;
 /// The bounds of the groups of random outages, by length, for each of which one is simulated. Long

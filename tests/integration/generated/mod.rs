@@ -7,7 +7,6 @@ mod pace;
 mod playback;
 mod reference;
 mod risk;
-mod tuning;
 mod unused;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};

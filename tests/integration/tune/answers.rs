@@ -236,11 +236,11 @@ fn every_preset_gets_an_answer_that_check_accepts() {
 
 #[test]
 fn waits_that_must_change_become_ones_that_need_few_attempts() {
-    // A fixed 1 s would take 62 attempts, and 5 s takes 13: the last run is at 60.12 s.
+    // A fixed 1 s would take 61 runs, and 10 s takes 7: the last is at 60.06 s.
     let report = tuned_under("preset = 'kafka-spring'", &NOTHING_RANDOM, &[]);
     let changes = &report.json["changes"];
     assert_eq!(
         (&changes["broker.interval"], &changes["broker.maxAttempts"]),
-        (&json!(5000), &json!(12))
+        (&json!(10000), &json!(6))
     );
 }

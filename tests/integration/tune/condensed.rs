@@ -4,13 +4,14 @@ use super::*;
 
 #[test]
 fn a_month_of_a_large_fleet_takes_a_bounded_effort() {
-    // More workers make it quicker to test, as it is thinned further. RETRYSIM_SEEDS keeps the 400.
-    let workers = if std::env::var("RETRYSIM_SEEDS").is_ok() { 400 } else { 2_000 };
-    let draft = advice("fleet", &["retry.max_attempts=11", &format!("queue.workers={workers}")]);
-    let question = Question { draft, varies: Vec::new(), minimize: None };
+    let policy_alone = asked(advice("fleet", &["retry.max_attempts=11", "queue={}"]));
+    assert_eq!(policy_alone.json["changes"], json!({ "retry.max_attempts": 12 }));
+
+    let varies = varies(&["retry.max_attempts=12"]);
+    let question = Question { draft: advice("fleet", &[]), varies, minimize: None };
     // One replication as written has 40 billion events.
     let report = of_tuning(&tune(question, &Control::with_budget(200_000_000, 4_000_000)).unwrap());
-    assert_eq!(report.json["changes"], json!({ "retry.max_attempts": 12 }));
+    assert_eq!(cap(&report), 12);
     assert_near(&report.json["risk"]["share"], 2.37e-7, 0.02);
     let after = &report.json["after"]["metrics"];
     assert_near(&after["arrived"]["mean"], 5_000.0 * 30.0 * 86_400.0, 0.01);

@@ -319,7 +319,7 @@ fn nothing_fits(tuning: &Tuning, flaw: Flaw) -> Vec<String> {
             "Its queue keeps up in most replications, but falls behind in more than one in ten."
                 .into(),
         ),
-        Flaw::FallsBehind => Some("Its queue does not keep up.".into()),
+        Flaw::FallsBehind => Some("Its queue does not keep up; `run` shows why.".into()),
         Flaw::Evicted => Some("A worker would sleep past the poll interval.".into()),
         Flaw::Refused => Some("Its system does not take these settings.".into()),
     });

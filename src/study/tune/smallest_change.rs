@@ -157,9 +157,7 @@ impl Policy {
         let screened = self.id;
         if !self.is_untested {
             self.id = self.ladder.confirm(trials, screened)?;
-            if trials.candidates[self.id].flaw.is_none() {
-                self.keep_cap_if_untested(trials)?;
-            }
+            self.keep_cap_if_untested(trials)?;
         }
         self.is_confirmed = trials.confirm(self.id)?;
         // At a higher cap it may have other hazards.

@@ -1,7 +1,7 @@
 // The figures, charts, advice and files, against those of the command line.
 
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { PATIENCE_MS, PHONE, bundled, downloaded, pick, preview, retype, simulated, suite } from "../harness.js";
@@ -57,16 +57,16 @@ test("long work leaves the page free, and a newer change cancels it", async () =
 });
 
 test("it shows what check says, even of a policy with no traffic", async () => {
-  const page = await open();
-  await pick(page, "brokers/sqs-outage");
-  const { verdict, hazards } = JSON.parse(commandLine("check", bundled("brokers/sqs-outage"), "--json"));
-  await page.locator("#check[data-progress=final]").waitFor();
-  assert.deepEqual(await page.locator("#check-answer > p").allTextContents(), plain(verdict));
-  assert.ok(hazards.length > 0);
-  for (const { code } of hazards) assert.ok((await page.innerText("#check")).includes(code), code);
-
-  const bare = await openText("queue.ordering = 'strict'\nretry.max_attempts = 'unlimited'");
-  await bare.locator("#check[data-progress=final]", { hasText: "no-cap-under-ordering" }).waitFor();
+  const bare = join(out, "scenario.toml");
+  writeFileSync(bare, "queue.ordering = 'strict'\nretry.max_attempts = 'unlimited'");
+  for (const scenario of [bundled("brokers/sqs-outage"), bare]) {
+    const page = await openText(readFileSync(scenario, "utf8"));
+    const { verdict, hazards } = JSON.parse(commandLine("check", scenario, "--json"));
+    await page.locator("#check[data-progress=final]").waitFor();
+    assert.deepEqual(await page.locator("#check-answer > p").allTextContents(), plain(verdict));
+    assert.ok(hazards.length > 0);
+    for (const cause of plain(hazards.map(({ cause }) => cause))) assert.ok((await page.innerText("#check")).includes(cause), cause);
+  }
 });
 
 test("it shows what tune says, can follow it, and drops it at the next change", async () => {

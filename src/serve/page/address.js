@@ -13,10 +13,12 @@
 
 /** Browsers refuse a page that rewrites its address many times a second. */
 const PAUSE_MS = 400;
-const UNWRITTEN = "retrysim-unwritten";
+/** Where the tab keeps the newest fragment. A reload goes to an address that may be a change behind. */
+const NEWEST = "retrysim-newest";
 /** @type {string | null} The fragment that waits for the end of the pause. */
 let unwritten = null;
 let timer = 0;
+let isReload = performance.getEntriesByType("navigation").some((entry) => "type" in entry && entry.type === "reload");
 
 /**
  * A browser may refuse its storage or its history, and the page must work on without them.
@@ -33,9 +35,10 @@ function ifAllowed(action) {
 
 /** @returns {State} */
 export function read() {
-  // A reload goes to the address as it was last written, which may be a change behind.
-  const [over, newer] = ifAllowed(() => JSON.parse(sessionStorage[UNWRITTEN])) ?? [];
-  const fields = new URLSearchParams((over === location.href ? newer : location.hash).slice(1));
+  const newest = isReload ? ifAllowed(() => sessionStorage.getItem(NEWEST)) : null;
+  const fields = new URLSearchParams((newest ?? location.hash).slice(1));
+  isReload = false;
+  ifAllowed(() => sessionStorage.removeItem(NEWEST));
   forget();
   const source = (/** @type {string} */ prefix) => {
     const text = fields.get(`${prefix}toml`);
@@ -71,8 +74,8 @@ export const link = (state) => location.href.split("#")[0] + fragment(state);
 /** Makes this the present entry in the browser's history. @param {State} state */
 export function write(state) {
   unwritten = fragment(state);
+  ifAllowed(() => (sessionStorage[NEWEST] = unwritten));
   if (timer === 0) flush();
-  else ifAllowed(() => (sessionStorage[UNWRITTEN] = JSON.stringify([location.href, unwritten])));
 }
 
 /** Makes this a new entry, so that Back leads to the one before. @param {State} state */
@@ -92,5 +95,4 @@ function flush() {
 function forget() {
   clearTimeout(timer);
   [unwritten, timer] = [null, 0];
-  ifAllowed(() => delete sessionStorage[UNWRITTEN]);
 }

@@ -42,7 +42,7 @@ test("a preview is labelled until the full result replaces it", async () => {
 
 test("long work leaves the page free, and a newer change cancels it", async () => {
   const page = await open();
-  const long = "replications = 50\nbaseline = false\nduration = '4h'\nqueue.workers = 4\nretry.max_attempts = 1\ntraffic = { rate = '100/s', service = '1ms' }";
+  const long = "replications = 200\nbaseline = false\nduration = '1h'\nqueue.workers = 4\nretry.max_attempts = 1\ntraffic = { rate = '100/s', service = '1ms' }";
   await page.fill("#toml", long);
   await page.locator("[data-state=preview]").waitFor();
   // The page draws frames, and answers a click, before the 72 million messages are done.

@@ -10,6 +10,11 @@ pub(super) fn show_work(work: &Work) -> String {
     match *work {
         Work::Runs { share, ref job } if job.is_empty() => format!("{} of runs", show_share(share)),
         Work::Runs { share, ref job } => format!("{} of runs of {job}", show_share(share)),
+        Work::Listed { count, longest } => format!(
+            "the runs of {} (up to {})",
+            show_count(count as f64, "listed message"),
+            show_duration(longest)
+        ),
         Work::Batch { size, time } => {
             format!("a batch of {size}, which takes {}", show_duration(time))
         }

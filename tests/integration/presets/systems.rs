@@ -156,6 +156,14 @@ fn deploys_keep_long_jobs_from_ever_finishing() {
 }
 
 #[test]
+fn check_sees_long_jobs_that_are_listed_beside_generated_traffic() {
+    let outline = system("sidekiq-deploys-kill-long-jobs", &[]).outline().unwrap();
+    let report = retrysim::report::of_check(&retrysim::study::check::check(&outline));
+    assert_says(&report, "scale-in-kills-runs");
+    assert_says(&report, "6 listed messages");
+}
+
+#[test]
 fn active_job_and_sidekiq_add_up() {
     let run =
         run_naming(&system("sidekiq-under-active-job", &[]), "until `retry` (25) is reached too");

@@ -52,6 +52,7 @@ pub(super) fn time_to_allow(check: &Check, work: &Work) -> Nanos {
     let covers = |&time: &Nanos| services().all(|it| it.share_over(time as f64) <= NEGLIGIBLE);
     let usual = match *work {
         Work::Runs { .. } => services().map(|service| service.mean() as Nanos).max().unwrap_or(0),
+        Work::Listed { longest, .. } => longest,
         Work::Batch { time, .. } | Work::FailingAttempt(time) => time,
     };
     round_times().find(covers).unwrap_or(0).max(usual.saturating_mul(2))

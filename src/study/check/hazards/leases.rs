@@ -2,7 +2,7 @@
 
 use super::hazard::Hazard;
 use super::work::Work;
-use crate::scenario::{Ordering, Overrun, Scenario};
+use crate::scenario::{Fails, Ordering, Overrun, Scenario};
 use crate::study::check::Check;
 use crate::units::Nanos;
 
@@ -20,10 +20,23 @@ fn shortest_lease(scenario: &Scenario) -> Option<Nanos> {
 
 /// The worst job type's share of runs longer than `limit`, if it reaches `rare`.
 pub(super) fn runs_over(check: &Check, limit: Nanos, rare: f64) -> Option<Work> {
+    drawn_over(check, limit, rare).or_else(|| listed_over(check.scenario(), limit, rare))
+}
+
+fn drawn_over(check: &Check, limit: Nanos, rare: f64) -> Option<Work> {
     let (kind, share) = (check.kinds.iter())
         .filter_map(|kind| Some((kind, kind.service.as_ref()?.share_over(limit as f64))))
         .max_by(|a, b| a.1.total_cmp(&b.1))?;
     (share >= rare).then(|| Work::Runs { share, job: kind.name.clone() })
+}
+
+/// Beside generated traffic, the messages that are given one by one are in none of `check.kinds`.
+fn listed_over(scenario: &Scenario, limit: Nanos, rare: f64) -> Option<Work> {
+    let good = || scenario.traffic.script.all().filter(|row| row.fails != Some(Fails::Always));
+    let long = || good().filter_map(|row| row.service).filter(|&run| run > limit);
+    let (count, longest) = (long().count(), long().max()?);
+    (scenario.traffic.has_generated() && count as f64 >= rare * good().count() as f64)
+        .then_some(Work::Listed { count, longest })
 }
 
 /// The time that `count` messages take in turn, where that is known.

@@ -7,6 +7,8 @@ use crate::units::Nanos;
 pub(crate) enum Work {
     /// This share of the runs of a job type, whose name may be empty.
     Runs { share: f64, job: String },
+    /// Good messages that are given one by one beside generated traffic, and the longest run.
+    Listed { count: usize, longest: Nanos },
     Batch { size: u32, time: Nanos },
     FailingAttempt(Nanos),
 }

@@ -1,7 +1,6 @@
 //! What failures cost in time: blocking, latency and worker time.
 
-use super::pace::is_held;
-use super::{good_arrivals, open_hazards, subject};
+use super::terms::{good_arrivals, hardest_hit, is_held, open_hazards, subject};
 use crate::engine::Cause;
 use crate::measure::metrics::*;
 use crate::report::figures::{capitalized, listed};
@@ -106,7 +105,7 @@ pub(super) fn slowdown(run: &Run, verdict: &mut Verdict) {
 /// Where most of the wasted time goes: `mostly asleep between the retries of poison`.
 pub(super) fn main_waste(run: &Run) -> String {
     let is_poison = mean(run, POISON_WORKER_SECONDS) >= mean(run, WASTED_WORKER_SECONDS) / 2.0;
-    let job = super::fates::hardest_hit(run, POISON_WORKER_SECONDS).filter(|_| is_poison);
+    let job = hardest_hit(run, POISON_WORKER_SECONDS).filter(|_| is_poison);
     let whose = match job {
         Some(job) => format!("poison {job} messages"),
         None => if is_poison { "poison" } else { "good messages" }.into(),

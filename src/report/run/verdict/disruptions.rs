@@ -1,6 +1,6 @@
 //! What deadlines, kills, kinds of error, throttles and the autoscaler did.
 
-use super::subject;
+use super::terms::subject;
 use crate::engine::Cause;
 use crate::measure::Outcome;
 use crate::measure::metrics::*;

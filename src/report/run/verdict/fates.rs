@@ -1,12 +1,13 @@
 //! What becomes of messages: lost, given up, poisoned, repeated, reordered or replayed.
 
-use super::{disruptions, good_arrivals, open_hazards, subject};
+use super::disruptions;
+use super::terms::{good_arrivals, hardest_hit, open_hazards, subject};
 use crate::engine::Cause;
 use crate::measure::Pace;
 use crate::measure::metrics::*;
 use crate::report::figures::listed;
 use crate::report::names;
-use crate::report::run::means::{by_cause, mean, mean_of_job};
+use crate::report::run::means::{by_cause, mean};
 use crate::report::variants::some_of;
 use crate::report::verdict::{Rank, Verdict};
 use crate::scenario::{Deploy, Exhausted};
@@ -157,13 +158,6 @@ fn victims(run: &Run) -> Option<String> {
     });
     let told = told.collect::<Option<Vec<_>>>()?;
     Some(format!(" {} {}.", if told.len() == 1 { "It is" } else { "They are" }, some_of(told)))
-}
-
-/// The job type that all of a count belongs to, if there are several and it does.
-pub(super) fn hardest_hit<'r>(run: &'r Run, metric: &Metric) -> Option<&'r str> {
-    let has_all =
-        |&(job, _): &(usize, &str)| mean_of_job(run, metric, job) >= 0.99 * mean(run, metric);
-    names::jobs(&run.scenario).into_iter().find(has_all).map(|(_, name)| name)
 }
 
 pub(super) fn deploy(run: &Run, verdict: &mut Verdict) {

@@ -5,19 +5,19 @@ mod costs;
 mod disruptions;
 mod fates;
 mod pace;
+mod terms;
 
-use super::means::{by_cause, mean};
+use super::means::by_cause;
 use crate::engine::Cause;
-use crate::measure::Pace;
-use crate::measure::metrics::*;
 use crate::report::figures::{show_goal, show_standing};
 use crate::report::verdict::{Rank, Verdict};
 use crate::report::{hazards, overrides, too_short};
 use crate::study::Run;
 use crate::study::check::hazards::Hazard;
 use crate::study::goals::Standing;
-use crate::units::{show_count, show_number};
-pub(super) use pace::{is_held, obstacles};
+pub(super) use pace::obstacles;
+pub(super) use terms::is_held;
+pub(in crate::report) use terms::open_hazards;
 
 /// Lines of one rank keep this order.
 const FINDERS: &[fn(&Run, &mut Verdict)] = &[
@@ -55,11 +55,6 @@ pub(super) fn sentences(run: &Run) -> Vec<String> {
     verdict.lines()
 }
 
-/// `1 message is`, `5 messages are`.
-fn subject(count: f64, noun: &str, [one, many]: [&str; 2]) -> String {
-    format!("{} {}", show_count(count, noun), if show_number(count) == "1" { one } else { many })
-}
-
 fn cut_file(run: &Run, verdict: &mut Verdict) {
     verdict.say(Rank::Premise, crate::report::cut::warning(&run.scenario));
 }
@@ -80,15 +75,6 @@ fn goals(run: &Run, verdict: &mut Verdict) {
     }
 }
 
-/// The hazards that the scenario has not accepted, and that the run has not disproved.
-pub(in crate::report) fn open_hazards(run: &Run) -> impl Iterator<Item = &Hazard> {
-    // Where closed forms are sure of an overload, they have already overruled these paces.
-    let was_handled = run.summary.outcomes.iter().all(|outcome| outcome.pace <= Pace::KeepsUp);
-    let is_moot = move |hazard: &Hazard| was_handled && matches!(hazard, Hazard::Overload { .. });
-    (run.check.hazards.iter())
-        .filter(move |hazard| !is_moot(hazard) && run.check.accepted(hazard).is_none())
-}
-
 fn hazards(run: &Run, verdict: &mut Verdict) {
     let mut open: Vec<_> = open_hazards(run).collect();
     // An outage that only set off a storm is the lesser of the two.
@@ -104,9 +90,4 @@ fn too_short(run: &Run, verdict: &mut Verdict) {
     for warning in too_short::warnings(run.summary.too_short()) {
         verdict.say(Rank::Caveat, warning);
     }
-}
-
-/// The messages that were not poison.
-fn good_arrivals(run: &Run) -> f64 {
-    mean(run, ARRIVED) + mean(run, BACKLOG_AT_WARMUP) - mean(run, POISON_ARRIVED)
 }

@@ -1,7 +1,7 @@
 //! Whether the queue keeps up, and what holds it back.
 
 use super::costs::main_waste;
-use super::subject;
+use super::terms::{good_arrivals, is_held, subject};
 use crate::measure::Pace;
 use crate::measure::metrics::*;
 use crate::report::figures::listed;
@@ -67,8 +67,7 @@ pub(super) fn pace(run: &Run, verdict: &mut Verdict) {
 }
 
 fn gives_up_many(run: &Run) -> bool {
-    mean(run, DEAD_LETTERED_GOOD).max(mean(run, LOST_GOOD))
-        >= 0.05 * super::good_arrivals(run).max(1.0)
+    mean(run, DEAD_LETTERED_GOOD).max(mean(run, LOST_GOOD)) >= 0.05 * good_arrivals(run).max(1.0)
 }
 
 /// `5 messages are unfinished after 1 h, and 3 never ran`.
@@ -189,11 +188,6 @@ fn bottleneck(run: &Run) -> Option<String> {
 }
 
 const HELD: &str = "a dead letter holds its lane";
-
-/// Whether most of the blocking is behind dead letters.
-pub(in crate::report::run) fn is_held(run: &Run) -> bool {
-    mean(run, HOL_HELD_SECONDS) > mean(run, HOL_BLOCKED_SECONDS) / 2.0
-}
 
 /// Why workers idle beside a backlog, with the share of the fleet's time, the largest first.
 pub(in crate::report::run) fn obstacles(run: &Run) -> Vec<(f64, &'static str)> {

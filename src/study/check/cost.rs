@@ -99,13 +99,23 @@ pub(super) fn always_failing(scenario: &Scenario, schedule: &Schedule) -> Cost {
     let runs = attempts * f64::from(manner.tries);
 
     let unresolved = schedule.end.map_or(f64::INFINITY, seconds);
+    let failed = match manner.hangs_on_lease {
+        // Each attempt may have a lease of its own, and the last that is listed repeats.
+        true => {
+            let length = |attempt: &Attempt| seconds(attempt.end - attempt.start);
+            let later = attempts - schedule.listed.len() as f64;
+            schedule.listed.iter().map(length).sum::<f64>() + times(later, length(schedule.last()))
+        }
+        false => {
+            times(runs, seconds(manner.run)) + times(attempts, seconds(scenario.queue.overhead))
+        }
+    };
     let restart = if manner.crashes { seconds(scenario.queue.restart) } else { 0.0 };
     Cost {
         attempts,
         runs,
         useful: 0.0,
-        failed: times(runs, seconds(manner.run))
-            + times(attempts, seconds(scenario.queue.overhead)),
+        failed,
         asleep: times(attempts, seconds(manner.inner_sleep))
             + match schedule.end {
                 Some(_) => schedule.asleep / SECOND as f64,

@@ -4,8 +4,8 @@
 use super::event::{Cause, MessageInfo, Odds};
 use super::luck::{Luck, Purpose};
 use super::outages::random_outages;
+use super::script::{detail_of, scripted};
 use super::window::Window;
-use super::workload::{detail_of, scripted};
 use crate::scenario::{Outage, Scenario, limits};
 use crate::units::{NEVER, Nanos, seconds};
 

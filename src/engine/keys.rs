@@ -7,7 +7,7 @@ use rand_distr::Zipf;
 
 use super::event::MessageId;
 use super::luck::{Luck, Purpose};
-use super::workload::row_of;
+use super::script::row_of;
 use crate::scenario::{Scenario, Script};
 
 pub(crate) struct Keys {

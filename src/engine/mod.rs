@@ -51,6 +51,7 @@ mod lengths;
 mod luck;
 mod outages;
 mod queue;
+mod script;
 #[cfg(test)]
 mod tests;
 mod timers;
@@ -65,7 +66,7 @@ pub use gauges::{Gauges, Obstacle};
 pub use halt::Halt;
 pub(crate) use keys::Keys;
 pub(crate) use outages::random_outages;
-pub(crate) use workload::scripted;
+pub(crate) use script::scripted;
 
 use crate::scenario::{Scenario, limits};
 use crate::units::{LONGEST, NEVER, Nanos};

@@ -1,34 +1,13 @@
 //! What each message is like: its key, its job type, whether it is poison, how long its runs take.
 
-use super::event::{MessageId, MessageInfo, TrafficSource};
+use super::event::{MessageId, MessageInfo};
 use super::faults::Run;
 use super::keys::Keys;
 use super::lengths::draw_length;
 use super::luck::{Chance, Luck, Purpose};
-use crate::scenario::{Fails, Ordering, Scenario, Script, Scripted, ScriptedDetail, Service};
+use super::script::scripted;
+use crate::scenario::{Fails, Ordering, Scenario, Service};
 use crate::units::Nanos;
-
-/// The script's row for a message, if it has one.
-#[inline(always)]
-pub(crate) fn scripted(scenario: &Scenario, id: MessageId) -> Option<&Scripted> {
-    row_of(&scenario.traffic.script, id)
-}
-
-#[inline(always)]
-pub(super) fn row_of(script: &Script, id: MessageId) -> Option<&Scripted> {
-    match id.source {
-        source if source > TrafficSource::TRACE => None,
-        TrafficSource::SCRIPT => script.messages.get(id.number as usize),
-        TrafficSource::TRACE => script.trace.get(id.number as usize),
-        _ => None,
-    }
-}
-
-/// The rest of what a `[[message]]` gives.
-pub(super) fn detail_of(scenario: &Scenario, id: MessageId) -> Option<&ScriptedDetail> {
-    let details = &scenario.traffic.script.details;
-    details.get(id.number as usize).filter(|_| id.source == TrafficSource::SCRIPT)
-}
 
 /// A job type, ready to draw from.
 struct JobDraws {

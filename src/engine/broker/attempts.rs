@@ -16,8 +16,8 @@ use crate::engine::event::{Event, Observer, Reason, Use};
 use crate::engine::gauges::Obstacle;
 use crate::engine::halt::Halt;
 use crate::engine::ids::{LaneId, Slot, Ticket, WorkerId};
+use crate::engine::script::detail_of;
 use crate::engine::timers::Action;
-use crate::engine::workload::detail_of;
 use crate::scenario::{Dedupe, LateSuccess, Scenario};
 use crate::units::{NEVER, Nanos};
 

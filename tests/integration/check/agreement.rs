@@ -130,6 +130,32 @@ fn a_poison_message_lives_exactly_as_scheduled() {
 }
 
 #[test]
+fn the_schedule_knows_layers_age_limits_deadlines_and_hangs() {
+    let mut compared = 0;
+    for mut settings in (0..250).map(policy) {
+        settings.pick(&[
+            "queue.renew_lease=true;queue.renew_for=5s",
+            "retry.inner_attempts=3;retry.inner_backoff=['500ms', '1s']",
+            "retry.inner_attempts=3;retry.inner_backoff=5s;retry.layers=add",
+            "retry.min_age=20s",
+            "queue.expiry.after=9.1s",
+            "queue.expiry={ after = '9.1s', ends = 'any', dead_letter = false }",
+            "queue.deadline.after=750ms;retry.inner_attempts=1",
+            "queue.deadline={ after = '750ms', then = 'kill' };retry.inner_attempts=1;retry.wait=broker",
+            "failures.poison_effect=hang",
+            "job={ name = 'own', max_attempts = 2 }",
+            "retry.crash.backoff=true",
+            "retry.after_timeout=give-up",
+            "error={ name = 'slow', takes = '1.5s' };failures.poison_error=slow",
+        ]);
+        let Some(found) = settings.check(&[POISON]) else { continue };
+        assert_same_life(&settings, &found);
+        compared += 1;
+    }
+    assert!(compared > 150, "{compared}");
+}
+
+#[test]
 fn leaps_over_long_schedules_land_where_the_simulation_does() {
     for seed in 0..24 {
         let mut settings = Settings::new(seed);

@@ -97,7 +97,7 @@ pub(super) fn json(run: &Run, verdict: &[String]) -> Value {
         "too_short": summary.too_short().iter().map(|&it| too_short::name(it)).collect::<Value>(),
         "policy": describe::policy(scenario),
         "assumptions": describe::assumptions(scenario),
-        "unused": scenario.notes.unused.iter().map(|(key, _)| key).collect::<Vec<_>>(),
+        "unused": scenario.unused_keys().collect::<Vec<_>>(),
         "seed": scenario.seed,
         "replications": scenario.replications,
         "metrics": metrics_json(METRICS.iter().map(|metric| (metric, summary.estimate(metric)))),

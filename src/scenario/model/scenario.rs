@@ -61,6 +61,11 @@ impl Scenario {
         &self.notes.resolved
     }
 
+    /// The keys and broker settings that were given and have no effect.
+    pub fn unused_keys(&self) -> impl Iterator<Item = &str> {
+        self.notes.unused.iter().map(|(key, _)| key.as_str())
+    }
+
     /// The time from which nothing arrives.
     pub(crate) fn arrivals_end(&self) -> Nanos {
         self.traffic.until.or(self.duration).unwrap_or(NEVER)

@@ -28,6 +28,12 @@ impl Exposure<'_> {
     }
 
     fn runs_over(&self, nanos: f64) -> f64 {
+        // Beside generated traffic a listed message is of no kind, yet one that never ends can stop it.
+        let traffic = &self.scenario.traffic;
+        let mut listed = traffic.script.all().filter_map(|row| row.service);
+        if traffic.has_generated() && listed.any(|run| run as f64 > nanos) {
+            return 1.0;
+        }
         self.worst(|kind| Some(kind.service.as_ref()?.share_over(nanos)))
     }
 

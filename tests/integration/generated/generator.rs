@@ -84,7 +84,9 @@ impl Generator {
                 Form::Word(words) => words,
                 Form::Flag | Form::Named => &["true", "false"],
                 Form::Whole(..) | Form::Number(..) => &["0", "1", "2", "5"],
-                Form::Time(..) | Form::Times(_) => &["1s", "10s", "1min"],
+                Form::Time(..) | Form::Times(_) | Form::Waits(_) => &["1s", "10s", "1min"],
+                Form::Rate => &["1/s", "10/m"],
+                Form::Names => &["Timeout"],
                 other => panic!("no values are generated for {other:?}"),
             };
             let value = self.pick(values);

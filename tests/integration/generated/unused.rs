@@ -1,5 +1,7 @@
 //! A key that a report calls unused can be removed, and no metric changes.
 
+use std::cell::LazyCell;
+
 use retrysim::scenario::presets::PRESETS;
 use retrysim::study::Run;
 use retrysim::{Draft, report};
@@ -21,12 +23,13 @@ fn remove(table: &mut toml::Table, path: &str) -> Option<toml::Value> {
 
 /// Removes each unused key of the scenario in turn, and gives how many there were.
 fn assert_unused_keys_change_nothing(text: &str) -> usize {
-    let first = run(&draft(text, &[]));
+    let scenario = draft(text, &[]).check().unwrap();
+    let first = LazyCell::new(|| retrysim::run(&scenario).unwrap());
     let mut removed = 0;
-    for key in unused(&first).into_iter().filter(|key| !key.contains("[[")) {
+    for key in scenario.unused_keys().filter(|key| !key.contains("[[")) {
         let mut table: toml::Table = text.parse().unwrap();
         let found =
-            remove(&mut table, &key).or_else(|| remove(&mut table, &format!("broker.{key}")));
+            remove(&mut table, key).or_else(|| remove(&mut table, &format!("broker.{key}")));
         assert!(found.is_some(), "`{key}` is called unused, but was not given:\n{text}");
         // Another key may need it to be there.
         let Ok(without) = draft(&table.to_string(), &[]).check() else { continue };

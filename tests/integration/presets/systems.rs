@@ -164,6 +164,12 @@ fn check_sees_long_jobs_that_are_listed_beside_generated_traffic() {
 }
 
 #[test]
+fn check_does_not_say_that_a_queue_keeps_up_when_listed_jobs_can_never_finish() {
+    let outline = system("sidekiq-deploys-kill-long-jobs", &["restart={ every = '20min' }"]);
+    assert_eq!(retrysim::study::check::check(&outline.outline().unwrap()).keeps_up(), None);
+}
+
+#[test]
 fn active_job_and_sidekiq_add_up() {
     let run =
         run_naming(&system("sidekiq-under-active-job", &[]), "until `retry` (25) is reached too");

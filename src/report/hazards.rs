@@ -194,7 +194,7 @@ fn cause(hazard: &Hazard, check: &Check) -> String {
                 false if shortest < survived => format!(" on average, but jitter can bring it down to {}, and {which}", show_seconds(shortest)),
                 false => format!(", but {which}, which can leave too few attempts for the next failures"),
             };
-            format!("A good message's last chance comes {} after its first run{how}. Good messages given up to outages: {}.", show_finite_seconds(survived), risk::part(&check.risk, share))
+            format!("A good message's last chance comes {} after its first run{how}. Good messages given up to outages, if every retry is on time: {}.", show_finite_seconds(survived), risk::part(&check.risk, share))
         }
         OutageOutlastsRetention { retention, share } => format!(
             "The open breaker holds messages through an outage, but the queue deletes them after {}. Good messages lost with no dead letter: {}.",

@@ -137,7 +137,7 @@ fn when_nothing_fits_it_exits_1_with_the_nearest_miss() {
 fn a_cap_that_implies_a_dlq_comes_with_its_setting() {
     let cases = [
         (
-            "preset = 'rabbitmq', delayed-retry-min = 70000",
+            "preset = 'rabbitmq', delayed-retry-type = 'all', delayed-retry-min = 70000",
             "delivery-limit",
             "dead-letter-exchange",
         ),

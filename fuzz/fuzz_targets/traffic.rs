@@ -1,3 +1,29 @@
+//! Traffic files of each kind, logs of attempts, and the engine behind them.
+#![no_main]
+
+mod simulate;
+
+use retrysim::Draft;
+use retrysim::report::{self, FittedFiles};
+use retrysim::scenario::data::Source;
+use retrysim::scenario::data::log::{Log, Options};
+use retrysim::study::Control;
+use retrysim::study::fit::{Fit, Trial};
+
+const SCENARIO: &str = "baseline = false\nreplications = 1\ntraffic.service = '1s'\n\
+    queue = { workers = 2, ordering = 'keyed' }\nretry = { max_attempts = 2, backoff = '1s' }";
+
+const USES: [&[(&str, &str)]; 4] = [
+    &[("traffic.trace", "file.csv")],
+    &[("traffic.counts", "file.csv")],
+    &[
+        ("traffic.rates", "file.csv"),
+        ("traffic.date_order", "day-first"),
+        ("traffic.decimal", "comma"),
+    ],
+    &[("traffic.service", "{ kind = 'samples', file = 'file.csv' }"), ("traffic.backlog", "3")],
+];
+
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     for overrides in USES {
         let draft = Draft::parse("fuzz.toml", SCENARIO).unwrap();

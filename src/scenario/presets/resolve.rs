@@ -84,9 +84,10 @@ impl Resolver<'_> {
         // Only what the user wrote can be called unused.
         let effects = scenario.effects();
         let notes = &mut scenario.notes;
-        notes.unused =
-            [broker.unused(&effects), effects.unused_among(|key| self.root.get(key).is_some())]
-                .concat();
+        // Presets choose other keys by the poison's effect, so it counts even with no poison.
+        let may_be_unused =
+            |key: &str| self.root.get(key).is_some() && key != "failures.poison_effect";
+        notes.unused = [broker.unused(&effects), effects.unused_among(may_be_unused)].concat();
         notes
             .resolved
             .insert_str(0, &format!("# Expanded from the preset {}\n", broker.describe()));

@@ -24,6 +24,7 @@
 //! order: [`text`] and [`units`], [`scenario`], [`engine`], [`measure`], [`study`], [`report`],
 //! [`lesson`], `playground`.
 
+mod direct_map;
 pub mod engine;
 #[cfg(feature = "infra")]
 pub mod infra;

@@ -1,10 +1,11 @@
 //! What belongs to the whole simulation rather than to its queue.
 
+use super::action::Action;
 use super::event::{Event, Observer};
 use super::faults::Faults;
 use super::halt::Halt;
 use super::switches::Switches;
-use super::timers::{Action, Timers};
+use super::timers::Timers;
 use super::workload::Workload;
 use crate::scenario::{Scenario, limits};
 use crate::units::Nanos;

@@ -1,6 +1,7 @@
 //! What the engine tells its observers.
 
 use super::switches::Switches;
+use crate::direct_map::Key;
 pub use crate::scenario::Reason;
 use crate::units::Nanos;
 
@@ -41,6 +42,15 @@ pub struct MessageId {
     pub source: TrafficSource,
     /// Its number there, from 0.
     pub number: u32,
+}
+
+impl Key for MessageId {
+    const VACANT: Self = Self { source: TrafficSource::BACKLOG, number: u32::MAX };
+
+    #[inline(always)]
+    fn number(self) -> u32 {
+        self.number
+    }
 }
 
 /// Sorts messages in order of arrival.
@@ -198,7 +208,7 @@ pub enum Event {
         key: u32,
         expired: bool,
     },
-    /// The message is gone, unhandled. `cause` is that of its last failure, or else retention.
+    /// The message is gone, unhandled. `cause` is that of its last failure, or the limit that deleted it.
     Lost { message: MessageInfo, loss: Loss, cause: Cause },
     /// A dead letter moved back to the backlog.
     Replayed { message: MessageInfo },

@@ -1,5 +1,7 @@
 //! Typed numbers for messages, workers and lanes.
 
+use crate::direct_map::Key;
+
 /// Where a message is stored. A slot is reused once nothing refers to its message.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Slot(pub u32);
@@ -11,6 +13,15 @@ pub(super) struct WorkerId(pub u32);
 /// A lane: the key, the partition, or 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct LaneId(pub u32);
+
+impl Key for LaneId {
+    const VACANT: Self = Self(u32::MAX);
+
+    #[inline(always)]
+    fn number(self) -> u32 {
+        self.0
+    }
+}
 
 /// Refers to a message for as long as it stays in its present state, and is void after that.
 /// Timers, ready entries and deliveries hold tickets, so nothing has to find and cancel them.

@@ -10,15 +10,6 @@ use crate::units::Nanos;
 
 #[inline(always)]
 pub(super) fn draw_length(lengths: &Service, bits: &mut Bits) -> Nanos {
-    // A test for the usual kind is cheaper than a jump through a table.
-    match lengths {
-        Service::Exponential { mean } => exponential(*mean, bits),
-        _ => draw_any_length(lengths, bits),
-    }
-}
-
-#[inline(never)]
-fn draw_any_length(lengths: &Service, bits: &mut Bits) -> Nanos {
     match lengths {
         Service::Fixed(length) => *length,
         Service::Exponential { mean } => exponential(*mean, bits),

@@ -40,6 +40,7 @@
 //! - `broker/` holds its messages, lanes, gates and DLQ. Only it can change a message.
 //! - `context.rs` holds what queues would share: the clock, the timers, the draws and the faults.
 
+mod action;
 mod broker;
 mod by_job;
 mod context;

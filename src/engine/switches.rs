@@ -57,9 +57,6 @@ bitflags::bitflags! {
         const REPLAYS = 1 << 21;
         /// `queue.overhead`.
         const OVERHEAD = 1 << 22;
-        /// Runs start only once every worker has chosen, after the reruns of that instant. That is so
-        /// under leases and partitions, but the order shows only where runs load a dependency.
-        const LATE_STARTS = 1 << 23;
     }
 }
 
@@ -148,7 +145,6 @@ impl Switches {
             (Self::MAX_LENGTH, queue.max_length.is_some()),
             (Self::STATE_COUNTS, queue.max_length.is_some() || queue.fleet.autoscale.is_some_and(|it| it.counts == Signal::Visible)),
             (Self::OVERHEAD, queue.overhead > 0),
-            (Self::LATE_STARTS, has_dependency && (queue.ordering == Ordering::Partitioned || (can_fail && !queue.leases.is_empty()))),
             (Self::CHORES, has_chores),
             (Self::REPLAYS, scenario.replays().next().is_some()),
         ];

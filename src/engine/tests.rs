@@ -1,13 +1,17 @@
 //! The engine's small structures against naive models, under seeded random use.
 
+use std::collections::BTreeSet;
+
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
+use super::action::Action;
 use super::divisor::Divisor;
 use super::event::Cause;
 use super::gauges::Level;
 use super::ids::{Slot, Ticket};
-use super::timers::{Action, Timers};
+use super::timers::Timers;
+use super::traffic::to_nanos;
 use super::window::Window;
 use crate::units::NEVER;
 
@@ -45,6 +49,41 @@ fn timers_fire_by_time_then_phase_then_order_of_setting_and_only_void_ones_are_s
         }
         expected.sort_unstable();
         assert_eq!(fired, expected);
+    });
+}
+
+#[test]
+fn timers_of_few_or_many_lengths_fire_as_a_sorted_set_does_while_more_are_set() {
+    for_each_seed(|rng| {
+        let (mut timers, mut model, mut now) = (Timers::new(), BTreeSet::new(), 0);
+        let lengths = rng.random_range(1..40);
+        for number in 0..3_000 {
+            if rng.random_bool(0.55) {
+                let at = now + 5 * rng.random_range(0..lengths);
+                timers.set(at, Action::Scale(number));
+                model.insert((at, number));
+            } else if let Some((at, first)) = model.pop_first() {
+                now = at;
+                assert_eq!(timers.take_due(now), Some(Action::Scale(first)));
+            }
+            let next = model.first().map_or(NEVER, |&(at, _)| at);
+            assert_eq!((timers.next(), timers.count()), (next, model.len()));
+        }
+    });
+}
+
+#[test]
+fn a_length_rounds_to_the_nearest_nanosecond_and_a_half_goes_up() {
+    let known = [(0.0, 0), (0.49, 0), (0.5, 1), (2.5, 3), (3.5, 4), (1e18, 10_u64.pow(18))];
+    known.into_iter().for_each(|(length, nanos)| assert_eq!(to_nanos(length), nanos));
+    assert_eq!(to_nanos(f64::INFINITY), i64::MAX as u64);
+    for_each_seed(|rng| {
+        for power in 0..52 {
+            let half = rng.random_range(0..1_u64 << power) as f64 + 0.5;
+            for length in [half, half.next_down(), half.next_up(), half * rng.random::<f64>()] {
+                assert_eq!(to_nanos(length), length.round() as u64, "{length}");
+            }
+        }
     });
 }
 

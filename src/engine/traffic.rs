@@ -7,12 +7,23 @@ use super::event::{MessageId, TrafficSource};
 use super::luck::{Bits, Luck};
 use crate::scenario::Bucket;
 use crate::scenario::{Arrivals, Scenario};
-use crate::units::{LONGEST, NEVER, Nanos, Rate};
+use crate::units::{NEVER, Nanos, Rate};
 
 /// Rounds a length that is not negative, to at most 2^63: a time can be added to it without
-/// overflow. Much faster than `round` without SSE4.
+/// overflow.
 #[inline(always)]
 pub(super) fn to_nanos(length: f64) -> Nanos {
+    const WHOLE: f64 = (1_u64 << 52) as f64;
+    // A cast is slow. Adding 2^52 rounds too, and a last bit of 1 makes it round a half up.
+    match length < WHOLE / 4.0 {
+        true => (f64::from_bits(length.to_bits() | 1) + WHOLE).to_bits() - WHOLE.to_bits(),
+        false => cast_to_nanos(length),
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn cast_to_nanos(length: f64) -> Nanos {
     (length + 0.5) as i64 as Nanos
 }
 
@@ -29,10 +40,8 @@ enum Spacing<'s> {
         start: Nanos,
         rate: Rate,
     },
-    /// The first gap has a draw of its own, so each is held for one arrival.
     Poisson {
         mean_gap: f64,
-        next_gap: Nanos,
     },
     /// `left` messages remain to arrive before `end`, and then the `later` buckets.
     Buckets {
@@ -59,19 +68,15 @@ impl Stream<'_> {
         let (before, first) = (before.min(self.until), self.number);
         let most = times.len().min((self.count - first) as usize);
         let mut times = times[..most].iter_mut();
-        if let Spacing::Poisson { mean_gap, next_gap } = self.spacing {
-            // As below, with the state in registers.
-            let (mut at, mut gap, mut rng) = (self.at, next_gap, self.rng.clone());
-            // Past the longest time, a gap could overflow. `schedule` then goes on one at a time.
-            let before = before.min(LONGEST);
+        if let Spacing::Poisson { mean_gap } = self.spacing {
+            // The usual kind has a loop of its own, with the state in registers.
+            let (mut at, mut rng) = (self.at, self.rng.clone());
             while at < before
                 && let Some(time) = times.next()
             {
-                (*time, at) = (at, at + gap);
-                gap = exponential(mean_gap, &mut rng);
+                (*time, at) = (at, at.saturating_add(exponential(mean_gap, &mut rng)));
             }
             (self.number, self.rng) = (first + (most - times.len()) as u32, rng);
-            self.spacing = Spacing::Poisson { mean_gap, next_gap: gap };
             self.set_next(at);
         }
         while self.at < before
@@ -90,9 +95,8 @@ impl Stream<'_> {
     /// Sets `at` for message `number`, from the time of the one before.
     fn schedule(&mut self) {
         let at = match &mut self.spacing {
-            Spacing::Poisson { mean_gap, next_gap } => self
-                .at
-                .saturating_add(std::mem::replace(next_gap, exponential(*mean_gap, &mut self.rng))),
+            // Only the first comes here, and its gap has been drawn.
+            Spacing::Poisson { .. } => self.at,
             Spacing::AllAtOnce => 0,
             Spacing::Listed(times) => times.get(self.number as usize).copied().unwrap_or(NEVER),
             Spacing::Even { start, rate } => {
@@ -136,14 +140,12 @@ impl<'s> Traffic<'s> {
             stream
         };
         let at_rate = |source, rate: Rate, start, until, count| {
-            let spacing = match traffic.arrivals {
-                Arrivals::Even => Spacing::Even { start, rate },
+            let (spacing, start) = match traffic.arrivals {
+                Arrivals::Even => (Spacing::Even { start, rate }, start),
                 Arrivals::Poisson => {
                     let mean_gap = rate.per as f64 / rate.amount;
-                    Spacing::Poisson {
-                        mean_gap,
-                        next_gap: exponential(mean_gap, &mut luck.first_gap(source)),
-                    }
+                    let gap = exponential(mean_gap, &mut luck.first_gap(source));
+                    (Spacing::Poisson { mean_gap }, gap.saturating_add(start))
                 }
             };
             stream(source, spacing, start, until, if rate.amount > 0.0 { count } else { 0 })

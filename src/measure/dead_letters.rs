@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
+use crate::direct_map::DirectMap;
 use crate::engine::{Cause, Event, Loss, MessageId, MessageInfo, Reason};
 use crate::scenario::Scenario;
 use crate::units::{NEVER, Nanos};
@@ -29,11 +30,12 @@ pub struct DeadLetter<'a> {
 /// Hears each entry into the DLQ.
 pub type Listener<'a> = dyn FnMut(&DeadLetter) + Send + 'a;
 
+/// As [`DeadLetter::failures`]. Most messages fail in one way, which then allocates nothing.
+type Failures = SmallVec<[(Cause, u32); 2]>;
+
 /// The histories of the messages that have failed and may yet be dead-lettered.
 pub(super) struct Histories {
-    failures: FxHashMap<MessageId, Vec<(Cause, u32)>>,
-    /// Emptied lists, so that a failure allocates nothing.
-    spare: Vec<Vec<(Cause, u32)>>,
+    failures: DirectMap<MessageId, Failures>,
     /// When the last replay begins. No later dead letter can fail again.
     last_replay: Option<Nanos>,
     /// Whether the DLQ may delete a dead letter, whose loss then has the cause of its death.
@@ -44,8 +46,7 @@ impl Histories {
     /// No histories yet.
     pub fn new(scenario: &Scenario) -> Self {
         Self {
-            failures: FxHashMap::default(),
-            spare: Vec::new(),
+            failures: DirectMap::default(),
             last_replay: scenario.replays().last().map(|replay| replay.at),
             dlq_deletes: scenario.dlq.max_depth.is_some()
                 || (scenario.dlq.retention)
@@ -55,7 +56,7 @@ impl Histories {
 
     /// Its memory, as a number of messages that would take as much.
     pub fn weight(&self) -> usize {
-        self.failures.len()
+        self.failures.displaced()
     }
 
     /// Hears an event, and tells the `listener` if it is a dead letter. Gives the event back with a
@@ -95,13 +96,12 @@ impl Histories {
         event
     }
 
-    fn of(&self, id: MessageId) -> &[(Cause, u32)] {
-        self.failures.get(&id).map_or(&[], Vec::as_slice)
+    fn of(&mut self, id: MessageId) -> &[(Cause, u32)] {
+        self.failures.get(id).map_or(&[], |failures| failures)
     }
 
     fn add(&mut self, id: MessageId, cause: Cause) {
-        let failures =
-            self.failures.entry(id).or_insert_with(|| self.spare.pop().unwrap_or_default());
+        let failures = self.failures.get_or_add(id);
         match failures.last_mut() {
             Some((last, times)) if *last == cause => *times += 1,
             _ => failures.push((cause, 1)),
@@ -109,10 +109,7 @@ impl Histories {
     }
 
     fn forget(&mut self, id: MessageId) {
-        if let Some(mut failures) = self.failures.remove(&id) {
-            failures.clear();
-            self.spare.push(failures);
-        }
+        self.failures.remove(id);
     }
 }
 

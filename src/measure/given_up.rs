@@ -7,8 +7,7 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
-
+use crate::direct_map::DirectMap;
 use crate::engine::{Cause, MessageId, MessageInfo, Odds};
 use crate::scenario::Scenario;
 
@@ -33,10 +32,16 @@ struct Failing {
     runs: u32,
 }
 
+impl Default for Failing {
+    fn default() -> Self {
+        Self { chance: 1.0, cause: Cause::Transient, failed_runs: 0, runs: 1 }
+    }
+}
+
 pub(super) struct Scales {
     /// Probes for each good message, by job type. Empty if there are none.
     probes: Vec<f64>,
-    failing: FxHashMap<MessageId, Failing>,
+    failing: DirectMap<MessageId, Failing>,
     pub given_up: GivenUp,
 }
 
@@ -49,18 +54,17 @@ impl Scales {
             .map(|job| unrecognized * job.poison_rate / (1.0 - job.poison_rate));
         let has_probes = scenario.poison_fails_as_good_would() && each.clone().any(|it| it > 0.0);
         let probes = each.filter(|_| has_probes).collect();
-        Self { probes, failing: FxHashMap::default(), given_up: GivenUp::default() }
+        Self { probes, failing: DirectMap::default(), given_up: GivenUp::default() }
     }
 
     /// Its memory, as a number of messages that would take as much.
     pub fn weight(&self) -> usize {
-        self.failing.len()
+        self.failing.displaced()
     }
 
     pub fn on_failing_run(&mut self, message: MessageInfo, Odds { chance, cause }: Odds) {
         if !self.probes.is_empty() {
-            let first = Failing { chance: 1.0, cause, failed_runs: 0, runs: 1 };
-            let it = self.failing.entry(message.id).or_insert(first);
+            let it = self.failing.get_or_add(message.id);
             (it.chance, it.failed_runs) = (it.chance * chance, it.failed_runs + 1);
             it.cause = if it.cause == Cause::Transient { cause } else { it.cause };
         }
@@ -68,18 +72,18 @@ impl Scales {
 
     /// Call it after [`on_failing_run`](Self::on_failing_run), for any run but the first.
     pub fn on_later_run(&mut self, id: MessageId, run: u32) {
-        if let Some(failing) = self.failing.get_mut(&id) {
+        if let Some(failing) = self.failing.get(id) {
             failing.runs = run;
         }
     }
 
     pub fn on_completed(&mut self, id: MessageId) {
-        self.failing.remove(&id);
+        self.failing.remove(id);
     }
 
     /// A message left the backlog without completing. One that `was_replayed` is counted already.
     pub fn on_given_up(&mut self, message: MessageInfo, cause: Cause, was_replayed: bool) {
-        let failing = self.failing.remove(&message.id).filter(|it| it.failed_runs == it.runs);
+        let failing = self.failing.remove(message.id).filter(|it| it.failed_runs == it.runs);
         if was_replayed {
             return;
         }

@@ -49,7 +49,8 @@ impl KeyRecord {
 pub(super) struct Order {
     /// `None` where each lane is a key.
     keys: Option<Keys>,
-    records: FxHashMap<u32, KeyRecord>,
+    /// Every completion looks its key up, mostly in vain. That is quickest in a table with much room.
+    records: FxHashMap<u32, Box<KeyRecord>>,
     weight: usize,
     pub gaps: u64,
     pub out_of_order: u64,
@@ -104,8 +105,11 @@ impl Order {
 
     #[inline(always)]
     pub fn on_completed(&mut self, message: MessageInfo) {
-        if !self.records.is_empty() && self.records.contains_key(&self.key(message)) {
-            self.pass(message.arrival(), self.key(message));
+        if !self.records.is_empty()
+            && let key = self.key(message)
+            && self.records.contains_key(&key)
+        {
+            self.pass(message.arrival(), key);
         }
     }
 
@@ -134,6 +138,7 @@ impl Order {
     }
 
     fn change_key<T>(&mut self, key: u32, change: impl FnOnce(&mut KeyRecord) -> T) -> T {
+        self.records.reserve(2 * self.records.len());
         let record = self.records.entry(key).or_default();
         self.weight -= record.weight();
         let result = change(record);

@@ -2,8 +2,7 @@
 //!
 //! Dividing totals would understate that, since some poison has always only just arrived.
 
-use rustc_hash::FxHashMap;
-
+use crate::direct_map::DirectMap;
 use crate::engine::MessageId;
 
 /// The cost of one poison message, or the sum over several. Times are in nanoseconds.
@@ -26,4 +25,4 @@ impl std::ops::AddAssign for PoisonCost {
 }
 
 /// The poison messages that have been tried, and not yet given up or cured.
-pub(super) type OpenCosts = FxHashMap<MessageId, PoisonCost>;
+pub(super) type OpenCosts = DirectMap<MessageId, PoisonCost>;

@@ -105,7 +105,10 @@ impl Totals {
 
     /// The memory that its records of messages take, as a number of messages that would take as much.
     pub fn weight(&self) -> usize {
-        self.scales.weight() + self.order.weight() + self.open_costs.len() + self.replayed.len() / 4
+        self.scales.weight()
+            + self.order.weight()
+            + self.open_costs.displaced()
+            + self.replayed.len() / 4
     }
 
     /// The levels since they were last read.
@@ -214,17 +217,17 @@ impl Totals {
     #[cold]
     fn open_cost(&mut self, id: MessageId, is_first: bool) {
         if is_first && !self.replayed.contains(&id) {
-            self.open_costs.entry(id).or_default();
+            self.open_costs.get_or_add(id);
         }
     }
 
     #[cold]
     fn cure(&mut self, id: MessageId) {
-        self.open_costs.remove(&id);
+        self.open_costs.remove(id);
     }
 
     fn charge_poison(&mut self, id: MessageId, job: u8, cost: PoisonCost) {
-        match self.open_costs.get_mut(&id) {
+        match self.open_costs.get(id) {
             Some(open) => *open += cost,
             None if self.replayed.contains(&id) => {}
             // A last restart, or a late copy, can follow the giving up.
@@ -281,7 +284,7 @@ impl Totals {
         let was_replayed = self.replayed.remove(&message.id);
         self.scales.on_given_up(message, cause, was_replayed);
         if message.poison && !was_replayed {
-            let cost = self.open_costs.remove(&message.id).unwrap_or_default();
+            let cost = self.open_costs.remove(message.id).unwrap_or_default();
             let lifetime = (now - message.arrived_at).into();
             self.tally(message).poison_cost += PoisonCost { messages: 1, lifetime, ..cost };
         }
@@ -310,11 +313,6 @@ impl Totals {
             }
             self.order.on_deleted(message);
         } else {
-            let cause = if loss == Loss::Retention && cause != Cause::Overflow {
-                Cause::Retention
-            } else {
-                cause
-            };
             self.give_up(now, message, cause, false);
         }
         let tally = self.tally(message);

@@ -1,7 +1,6 @@
 //! The broker as its workers see it: each attempt, from its delivery to its success.
 //! `failed_attempts` has the verbs for those that fail.
 
-use crate::engine::switches::Switches;
 use std::ops::Index;
 
 use super::backlog::Backlog;
@@ -11,13 +10,14 @@ use super::expiry::AgeLimit;
 use super::gates::Gates;
 use super::messages::{Flags, Message, Start, State};
 use super::ready::Admits;
+use crate::engine::action::Action;
 use crate::engine::context::Context;
 use crate::engine::event::{Event, Observer, Reason, Use};
 use crate::engine::gauges::{Gauges, Obstacle};
 use crate::engine::halt::Halt;
 use crate::engine::ids::{LaneId, Slot, Ticket, WorkerId};
 use crate::engine::script::detail_of;
-use crate::engine::timers::Action;
+use crate::engine::switches::Switches;
 use crate::scenario::{Dedupe, Scenario};
 use crate::units::{NEVER, Nanos};
 
@@ -279,9 +279,7 @@ impl Broker<'_> {
     ) -> (Delivery, Message, bool) {
         let (now, (message, is_retry)) = (cx.now(), self.backlog.messages.deliver(on, slot, start));
         let Message { attempts: attempt, version, replays, .. } = message;
-        if message.copies == u16::MAX {
-            cx.halt(Halt::TooManyCopies);
-        }
+        limit_copies(cx, &message);
         let (ticket, info) = (Ticket { slot, version }, message.info());
         cx.emit_under(on, Event::AttemptStarted { message: info, worker: worker.0, attempt });
         if let Some(gates) = self.gates_under(on) {
@@ -447,9 +445,7 @@ impl Broker<'_> {
     /// Keeps a message's slot until one more [`release`](Self::release).
     pub fn retain(&mut self, cx: &mut Context<impl Observer>, slot: Slot) {
         self.backlog.messages.add_copy(slot);
-        if self[slot].copies == u16::MAX {
-            cx.halt(Halt::TooManyCopies);
-        }
+        limit_copies(cx, &self[slot]);
     }
 
     #[inline]
@@ -469,6 +465,14 @@ impl Broker<'_> {
             self.backlog.take_back(cx, delivery.slot());
         }
         self.release(cx, delivery.slot());
+    }
+}
+
+/// Follows the making of a copy, and halts if no more can be counted.
+#[inline(always)]
+fn limit_copies(cx: &mut Context<impl Observer>, message: &Message) {
+    if message.copies == u16::MAX {
+        cx.halt(Halt::TooManyCopies);
     }
 }
 

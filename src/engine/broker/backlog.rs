@@ -2,18 +2,18 @@
 //! queue exactly while it is Ready, no lane's head is Behind, and a slot is freed once its message
 //! is gone and no worker has a copy.
 
-use crate::engine::switches::Switches;
 use std::ops::Index;
 
 use super::lanes::Lanes;
 use super::messages::{Flags, Message, Messages, State};
 use super::ready::{Admits, ReadyQueue};
+use crate::engine::action::Action;
 use crate::engine::context::Context;
 use crate::engine::event::{Cause, Event, Loss, Observer};
 use crate::engine::gauges::Gauges;
 use crate::engine::halt::Halt;
 use crate::engine::ids::{LaneId, Slot, Ticket, WorkerId};
-use crate::engine::timers::Action;
+use crate::engine::switches::Switches;
 use crate::engine::workload::NewMessage;
 use crate::scenario::{DlqLane, Ordering, Replay, Requeue, Scenario, limits};
 use crate::units::Nanos;
@@ -48,7 +48,7 @@ impl Backlog {
     /// Its memory in messages. A lane and its ready entry take about as much as two.
     pub fn weight(&self) -> usize {
         let void_entries = self.ready.entries().saturating_sub(self.messages.backlog() as usize);
-        self.messages.capacity() + 2 * self.lanes.count() + void_entries
+        self.messages.capacity() + 2 * self.lanes.displaced() + void_entries
     }
 
     /// The gauges that are about messages.
@@ -84,7 +84,7 @@ impl Backlog {
     #[inline(always)]
     pub(super) fn enqueue(&mut self, cx: &mut Context<impl Observer>, on: Switches, slot: Slot) {
         if !on.has(Switches::LANES | Switches::DELAYS) {
-            self.messages.change(slot, State::Ready);
+            self.messages.change_under(on, slot, State::Ready);
             self.ready.append(slot, &mut self.messages);
         } else if !on.has(Switches::LANES) {
             self.make_ready(slot, cx.now());
@@ -92,7 +92,7 @@ impl Backlog {
             // A dead letter that held its lane never left it.
             self.follow_head(cx, self[slot].lane);
         } else if self.lanes.join(cx.now(), slot, &mut self.messages) {
-            self.make_ready(slot, cx.now());
+            self.make_ready_under(on, slot, cx.now());
         }
     }
 
@@ -278,9 +278,13 @@ impl Backlog {
         }
     }
 
-    #[inline]
     fn make_ready(&mut self, slot: Slot, since: Nanos) {
-        let ticket = self.messages.change(slot, State::Ready);
+        self.make_ready_under(Switches::all(), slot, since);
+    }
+
+    #[inline(always)]
+    fn make_ready_under(&mut self, on: Switches, slot: Slot, since: Nanos) {
+        let ticket = self.messages.change_under(on, slot, State::Ready);
         self.ready.insert(ticket, since, self.lanes.owner(self[slot].lane), &self.messages);
     }
 

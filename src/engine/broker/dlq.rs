@@ -4,10 +4,10 @@ use std::collections::{BTreeSet, VecDeque};
 
 use super::backlog::Backlog;
 use super::messages::{Flags, State};
+use crate::engine::action::Action;
 use crate::engine::context::Context;
 use crate::engine::event::{Arrival, Cause, Event, Loss, Observer, Reason};
 use crate::engine::ids::{LaneId, Slot, Ticket};
-use crate::engine::timers::Action;
 use crate::scenario::{DlqClock, DlqLane, Exhausted, Ordering, Scenario};
 use crate::units::NEVER;
 
@@ -95,6 +95,22 @@ impl<'s> DeadLetters<'s> {
                 (DlqLane::Hold, _) => backlog.take_back(cx, slot),
                 (DlqLane::Divert, _) => _ = self.add(cx, backlog, slot, Reason::Diverted),
             }
+        }
+    }
+
+    /// Ends a message that a limit of the queue removes. It is deleted unless it is to be a `dead_letter`.
+    pub fn end_by_limit(
+        &mut self,
+        cx: &mut Context<impl Observer>,
+        backlog: &mut Backlog,
+        slot: Slot,
+        (cause, reason): (Cause, Reason),
+        dead_letter: bool,
+    ) {
+        backlog.messages.set_cause(slot, cause);
+        match dead_letter {
+            true => self.give_up(cx, backlog, slot, reason),
+            false => backlog.delete(cx, slot, cause),
         }
     }
 

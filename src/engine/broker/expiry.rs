@@ -3,10 +3,10 @@
 use super::backlog::Backlog;
 use super::dlq::DeadLetters;
 use super::messages::{Flags, State};
+use crate::engine::action::Action;
 use crate::engine::context::Context;
 use crate::engine::event::{Cause, Observer, Reason};
 use crate::engine::ids::Slot;
-use crate::engine::timers::Action;
 use crate::scenario::{Expires, Expiry};
 use crate::units::Nanos;
 
@@ -94,10 +94,7 @@ impl AgeLimit {
         dlq: &mut DeadLetters,
         slot: Slot,
     ) {
-        backlog.messages.set_cause(slot, Cause::Expired);
-        match self.expiry.dead_letter {
-            true => dlq.give_up(cx, backlog, slot, Reason::Expired),
-            false => backlog.delete(cx, slot, Cause::Expired),
-        }
+        let why = (Cause::Expired, Reason::Expired);
+        dlq.end_by_limit(cx, backlog, slot, why, self.expiry.dead_letter);
     }
 }

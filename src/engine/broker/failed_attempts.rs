@@ -3,11 +3,11 @@
 use super::attempts::{Broker, Delivery};
 use super::copies::SpareCopy;
 use super::messages::{Flags, State};
+use crate::engine::action::Action;
 use crate::engine::context::Context;
 use crate::engine::event::{Cause, Event, Loss, Observer};
 use crate::engine::ids::Slot;
 use crate::engine::luck::Purpose;
-use crate::engine::timers::Action;
 use crate::scenario::{
     Backoff, CrashRequeue, Failure, History, Holder, Jitter, NextStep, abandoned_lease,
 };

@@ -6,11 +6,11 @@ use super::budget::Tokens;
 use super::messages::Messages;
 use super::ready::Admits;
 use super::span::Span;
+use crate::engine::action::Action;
 use crate::engine::context::Context;
 use crate::engine::event::{Event, MessageId, Observer};
 use crate::engine::gauges::Obstacle;
 use crate::engine::ids::{Slot, WorkerId};
-use crate::engine::timers::Action;
 use crate::scenario::{Budget, RateLimit, Scenario, next_tick};
 use crate::units::{NEVER, Nanos};
 

@@ -1,8 +1,8 @@
 //! Lanes: messages that must be handled one at a time, in order, and the time that they lose so.
 
-use super::lane_table::LaneTable;
 use super::messages::{Flags, List, Message, Messages, State};
 use super::stalls::{LaneStall, Stalls};
+use crate::direct_map::DirectMap;
 use crate::engine::divisor::Divisor;
 use crate::engine::ids::{LaneId, Slot, WorkerId};
 use crate::units::Nanos;
@@ -19,7 +19,7 @@ pub(super) struct Lanes {
     /// Under partitioned ordering, how many workers share the lanes.
     owners: Option<Divisor>,
     /// Only those with messages, so that keys cost nothing until they are used.
-    occupied: LaneTable<Lane>,
+    occupied: DirectMap<LaneId, Lane>,
     stalls: Stalls,
 }
 
@@ -27,11 +27,17 @@ impl Lanes {
     /// `most_owners` is 0 unless each lane belongs to one worker, of whom there are `workers` now.
     pub fn new(workers: u32, most_owners: u32) -> Self {
         let owners = (most_owners > 0).then(|| Divisor::new(workers.max(1)));
-        Self { owners, occupied: LaneTable::new(), stalls: Stalls::new(most_owners) }
+        Self { owners, occupied: DirectMap::default(), stalls: Stalls::new(most_owners) }
     }
 
-    pub fn count(&self) -> usize {
-        self.occupied.count()
+    /// How many take memory of their own.
+    pub fn displaced(&self) -> usize {
+        self.occupied.displaced()
+    }
+
+    #[cfg(test)]
+    pub fn count(&mut self) -> usize {
+        self.occupied.all().count()
     }
 
     pub fn blocked_and_held_time(&self, now: Nanos) -> (u128, u128) {
@@ -58,12 +64,10 @@ impl Lanes {
     #[inline(always)]
     pub fn join(&mut self, now: Nanos, slot: Slot, messages: &mut Messages) -> bool {
         let Message { lane: id, replays, .. } = messages[slot];
-        let (clock, is_head) = (self.clock_of(id), self.open(slot, messages));
-        let lane = self.occupied.get(id).expect(OCCUPIED);
-        if !is_head {
-            lane.members.push(slot, messages);
-            messages.set(slot, Flags::IN_LANE, true);
-        }
+        let (clock, lane) = (self.clock_of(id), self.occupied.get_or_add(id));
+        let is_head = lane.members.first().is_none();
+        lane.members.push(slot, messages);
+        messages.set(slot, Flags::IN_LANE, true);
         if replays == 0 {
             messages.set(slot, Flags::UNRUN, true);
             messages.set_stall_mark(slot, self.stalls.reading(now, lane.stall, clock));
@@ -75,12 +79,11 @@ impl Lanes {
     /// Makes a message the head of its lane, if that is empty. It does not count as waiting.
     #[inline(always)]
     pub fn open(&mut self, slot: Slot, messages: &mut Messages) -> bool {
-        let (id, mut lane) = (messages[slot].lane, Lane::default());
-        if self.occupied.get(id).is_some() {
+        let members = &mut self.occupied.get_or_add(messages[slot].lane).members;
+        if members.first().is_some() {
             return false;
         }
-        lane.members.push(slot, messages);
-        self.occupied.add(id, lane);
+        members.push(slot, messages);
         messages.set(slot, Flags::IN_LANE, true);
         true
     }
@@ -116,7 +119,7 @@ impl Lanes {
     }
 
     /// Stops counting an unrun message as blocked, and gives the time for which it was.
-    #[inline]
+    #[inline(always)]
     pub fn end_first_wait(&mut self, now: Nanos, slot: Slot, messages: &mut Messages) -> Nanos {
         messages.set(slot, Flags::UNRUN, false);
         let clock = self.clock_of(messages[slot].lane);

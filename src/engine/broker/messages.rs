@@ -1,6 +1,5 @@
 //! The messages in memory, their states, and their order of age.
 
-use crate::engine::switches::Switches;
 use std::ops::Index;
 
 use rustc_hash::FxHashMap;
@@ -8,6 +7,7 @@ use rustc_hash::FxHashMap;
 use crate::engine::event::{Cause, MessageId, MessageInfo, TrafficSource};
 use crate::engine::gauges::Gauges;
 use crate::engine::ids::{LaneId, Slot, Ticket};
+use crate::engine::switches::Switches;
 use crate::engine::workload::{NewMessage, RunDraw};
 use crate::scenario::{History, Identity, Replay};
 use crate::units::Nanos;
@@ -325,13 +325,17 @@ impl Messages {
     /// leaves it: [`add`](Self::add), [`replay`](Self::replay) and [`resolve`](Self::resolve) do.
     #[inline(always)]
     pub fn change(&mut self, slot: Slot, state: State) -> Ticket {
-        let message = self.change_under(Switches::all(), slot, state).1;
-        Ticket { slot, version: message.version }
+        self.change_under(Switches::all(), slot, state)
+    }
+
+    #[inline(always)]
+    pub fn change_under(&mut self, on: Switches, slot: Slot, state: State) -> Ticket {
+        Ticket { slot, version: self.set_state(on, slot, state).1.version }
     }
 
     /// Gives the state that it had, and the message.
     #[inline(always)]
-    fn change_under(&mut self, on: Switches, slot: Slot, state: State) -> (State, &mut Message) {
+    fn set_state(&mut self, on: Switches, slot: Slot, state: State) -> (State, &mut Message) {
         let message = &mut self.slots[slot.0 as usize];
         let before = std::mem::replace(&mut message.state, state);
         message.version = message.version.wrapping_add(1);
@@ -347,7 +351,7 @@ impl Messages {
     /// starts later. Gives it as it is then, and whether it was in flight already.
     #[inline(always)]
     pub fn deliver(&mut self, on: Switches, slot: Slot, start: Start) -> (Message, bool) {
-        let message = self.change_under(on, slot, State::Delivered).1;
+        let message = self.set_state(on, slot, State::Delivered).1;
         if start == Start::OnArrival {
             // This changes nothing, but the compiler can then work out all that follows.
             (message.attempts, message.runs, message.copies, message.replays) = (0, 0, 0, 0);
@@ -388,7 +392,7 @@ impl Messages {
         state: State,
         copies: u16,
     ) -> (State, Message) {
-        let (before, message) = self.change_under(on, slot, state);
+        let (before, message) = self.set_state(on, slot, state);
         message.copies -= copies;
         let (was_in_flight, Message { older, newer, .. }) =
             (message.is(Flags::IN_FLIGHT), *message);

@@ -13,7 +13,6 @@ mod dlq;
 mod expiry;
 mod failed_attempts;
 mod gates;
-mod lane_table;
 mod lanes;
 mod messages;
 mod overflow;

@@ -38,10 +38,7 @@ impl Broker<'_> {
 
     pub fn overflow(&mut self, cx: &mut Context<impl Observer>, slot: Slot, limit: MaxLength) {
         self.overflowed += 1;
-        self.backlog.messages.set_cause(slot, Cause::Overflow);
-        match limit.dead_letter {
-            true => self.dlq.give_up(cx, &mut self.backlog, slot, Reason::Overflow),
-            false => self.backlog.delete(cx, slot, Cause::Overflow),
-        }
+        let why = (Cause::Overflow, Reason::Overflow);
+        self.dlq.end_by_limit(cx, &mut self.backlog, slot, why, limit.dead_letter);
     }
 }

@@ -30,15 +30,17 @@ pub(super) struct Entry {
     pub ticket: Ticket,
 }
 
-/// A priority queue. Most entries come in order, and those need no heap.
+/// Entries, least first. Most come in order, and those need no heap.
 #[derive(Clone, Default)]
-struct Heap {
+struct Line {
     sorted: VecDeque<Entry>,
     /// Each is before the last of `sorted`, so that is empty only when this is too.
     early: BinaryHeap<Reverse<Entry>>,
+    /// The latest `since` of all that it has held. It spares most entries a look at the last.
+    latest: Nanos,
 }
 
-impl Heap {
+impl Line {
     #[inline(always)]
     fn is_empty(&self) -> bool {
         self.sorted.is_empty()
@@ -50,10 +52,12 @@ impl Heap {
 
     #[inline(always)]
     fn push(&mut self, entry: Entry) {
-        match self.sorted.back().is_none_or(|last| *last < entry) {
-            true => self.sorted.push_back(entry),
-            false => self.early.push(Reverse(entry)),
+        if entry.since > self.latest {
+            self.latest = entry.since;
+        } else if self.sorted.back().is_some_and(|last| entry < *last) {
+            return self.early.push(Reverse(entry));
         }
+        self.sorted.push_back(entry);
     }
 
     #[inline(always)]
@@ -102,12 +106,12 @@ impl Heap {
 
 /// The two kinds are kept apart, because a gate may stop one and not the other.
 #[derive(Clone, Default)]
-struct Heaps {
-    untried: Heap,
-    tried: Heap,
+struct Lines {
+    untried: Line,
+    tried: Line,
 }
 
-impl Heaps {
+impl Lines {
     #[inline(always)]
     fn push(&mut self, entry: Entry, messages: &Messages) {
         let is_tried = messages[entry.ticket.slot].is(Flags::IN_FLIGHT);
@@ -142,12 +146,12 @@ impl Heaps {
 #[derive(Default)]
 pub(super) struct ReadyQueue {
     retries_first: bool,
-    /// Untried messages that have no lane. They come already in order, so they need no heap.
+    /// Untried messages that have no lane. They come already in order, so they need no entry.
     in_order: List,
     /// The entries that compete for the next delivery.
-    open: Heaps,
+    open: Lines,
     /// Under partitioned ordering, each worker's entries wait here until it has room.
-    parked: Vec<Heaps>,
+    parked: Vec<Lines>,
     /// The workers whose first entry may have changed since they were last unparked.
     changed_owners: Vec<WorkerId>,
     /// Entries voided since the last sweep.
@@ -156,13 +160,13 @@ pub(super) struct ReadyQueue {
 
 impl ReadyQueue {
     pub fn new(retries_first: bool, owners: u32) -> Self {
-        Self { retries_first, parked: vec![Heaps::default(); owners as usize], ..Self::default() }
+        Self { retries_first, parked: vec![Lines::default(); owners as usize], ..Self::default() }
     }
 
     /// Whether there is nothing to take, parked entries aside.
     #[inline(always)]
     pub fn is_empty(&self) -> bool {
-        let Heaps { untried, tried } = &self.open;
+        let Lines { untried, tried } = &self.open;
         self.in_order.first().is_none() & tried.is_empty() & untried.is_empty()
     }
 
@@ -221,10 +225,10 @@ impl ReadyQueue {
         self.voided += 1;
         if self.voided > messages.backlog() as usize + self.parked.len() + SPARE_ENTRIES {
             self.voided = 0;
-            for Heaps { untried, tried } in self.parked.iter_mut().chain([&mut self.open]) {
-                for heap in [untried, tried] {
-                    let all = std::mem::take(heap);
-                    heap.merge(all, |entry| messages.is_valid(entry.ticket));
+            for Lines { untried, tried } in self.parked.iter_mut().chain([&mut self.open]) {
+                for line in [untried, tried] {
+                    let all = std::mem::take(line);
+                    line.merge(all, |entry| messages.is_valid(entry.ticket));
                 }
             }
         }
@@ -232,15 +236,15 @@ impl ReadyQueue {
 
     /// Whether any untried message can be taken, and how many tried ones can.
     pub fn waiting(&mut self, messages: &Messages) -> (bool, u32) {
-        let Heaps { untried, tried } = &mut self.open;
+        let Lines { untried, tried } = &mut self.open;
         let has_untried = untried.first(messages).is_some() || self.in_order.first().is_some();
         (has_untried, tried.first(messages).map_or(0, |_| tried.len() as u32))
     }
 
-    /// The entries in all heaps, void ones included.
+    /// The entries in all lines, void ones included.
     pub fn entries(&self) -> usize {
         let all = self.parked.iter().chain([&self.open]);
-        all.map(|heaps| heaps.untried.len() + heaps.tried.len()).sum()
+        all.map(|lines| lines.untried.len() + lines.tried.len()).sum()
     }
 
     #[inline(always)]
@@ -266,7 +270,7 @@ impl ReadyQueue {
     }
 
     pub fn unpark_all(&mut self) {
-        for Heaps { untried, tried } in self.parked.iter_mut().map(std::mem::take) {
+        for Lines { untried, tried } in self.parked.iter_mut().map(std::mem::take) {
             self.open.untried.merge(untried, |_| true);
             self.open.tried.merge(tried, |_| true);
         }

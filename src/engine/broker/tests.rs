@@ -2,7 +2,6 @@
 
 use rand::RngExt;
 
-use super::lane_table::LaneTable;
 use super::lanes::Lanes;
 use super::messages::{Flags, List, Messages, Start, State};
 use super::ready::{Admits, ReadyQueue};
@@ -163,26 +162,6 @@ fn blocked_time_is_what_a_scan_of_every_lane_at_every_nanosecond_finds() {
                     }
                 }
             }
-        }
-    });
-}
-
-#[test]
-fn the_table_of_lanes_holds_what_a_map_does_where_their_places_clash() {
-    for_each_seed(|rng| {
-        let (mut table, mut model) = (LaneTable::new(), std::collections::BTreeMap::new());
-        for value in 0..500 {
-            let id = LaneId(rng.random_range(0..3) + 4_096 * rng.random_range(0..4));
-            assert_eq!(table.get(id).copied(), model.get(&id).copied());
-            match model.remove(&id) {
-                Some(_) => table.remove(id),
-                None => {
-                    model.insert(id, value);
-                    table.add(id, value);
-                }
-            }
-            assert_eq!(table.count(), model.len());
-            assert_eq!(model, table.all().map(|(id, value)| (id, *value)).collect());
         }
     });
 }

@@ -3,10 +3,10 @@
 use super::attempts::{Broker, Delivery};
 use super::copies::SpareCopy;
 use super::messages::State;
+use crate::engine::action::Action;
 use crate::engine::context::Context;
 use crate::engine::event::{Event, Observer};
 use crate::engine::ids::{Slot, Ticket, WorkerId};
-use crate::engine::timers::Action;
 use crate::scenario::{limits, next_tick};
 use crate::units::{NEVER, Nanos};
 

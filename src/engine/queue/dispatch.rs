@@ -2,12 +2,12 @@
 
 use super::pool::Activity;
 use super::state::{Queue, idle_time};
+use crate::engine::action::Action;
 use crate::engine::broker::{Delivery, Failed, Start};
 use crate::engine::context::Context;
 use crate::engine::event::{Cause, Observer};
 use crate::engine::ids::{Slot, WorkerId};
 use crate::engine::switches::Switches;
-use crate::engine::timers::Action;
 use crate::scenario::{BatchFailure, Failure, next_tick};
 use crate::units::Nanos;
 
@@ -15,7 +15,7 @@ use crate::units::Nanos;
 /// that instant depends on it.
 #[inline(always)]
 pub(super) fn starts_on_delivery(on: Switches) -> bool {
-    !on.has(Switches::GATES | Switches::FULL_HANDS | Switches::LATE_STARTS)
+    !on.has(Switches::GATES | Switches::FULL_HANDS)
 }
 
 impl Queue<'_> {
@@ -148,14 +148,13 @@ impl Queue<'_> {
             return None;
         }
         let id = match on.has(Switches::FULL_HANDS) {
-            true => self.pool.next_taker().filter(|&id| self.may_take(id))?,
+            true => self
+                .pool
+                .next_taker()
+                .filter(|&id| self.pool.may_take(id, self.broker.admits_prefetch()))?,
             false => self.pool.longest_idle()?,
         };
         Some((self.broker.take(on, now)?, id))
-    }
-
-    fn may_take(&self, id: WorkerId) -> bool {
-        self.broker.admits_prefetch() || self.pool[id].activity == Activity::Idle
     }
 
     #[inline(always)]
@@ -181,8 +180,7 @@ impl Queue<'_> {
             self.broker.backlog.unpark(owner);
         }
         let (pool, may_prefetch) = (&self.pool, self.broker.admits_prefetch());
-        let may_take = |id| may_prefetch || pool[id].activity == Activity::Idle;
-        self.broker.take_owned(now, |id| pool.has_room(id) && may_take(id))
+        self.broker.take_owned(now, |id| pool.has_room(id) && pool.may_take(id, may_prefetch))
     }
 
     /// Gives a worker a message for its open batch, or else to prefetch.

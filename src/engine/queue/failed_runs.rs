@@ -3,13 +3,13 @@
 
 use super::pool::{RunFailure, Stop};
 use super::state::Queue;
+use crate::engine::action::Action;
 use crate::engine::broker::{Delivery, Failed};
 use crate::engine::context::Context;
 use crate::engine::event::{Cause, Event, Observer, Use};
 use crate::engine::ids::{Shift, Slot, WorkerId};
 use crate::engine::luck::Purpose;
 use crate::engine::switches::Switches;
-use crate::engine::timers::Action;
 use crate::scenario::{BatchFailure, Failure, Ordering, Overrun, PoisonEffect, Scenario, Wait};
 use crate::units::{NEVER, Nanos};
 

@@ -3,10 +3,10 @@
 use super::pool::Activity;
 use super::restarts::Stopping;
 use super::state::{Queue, idle_time};
+use crate::engine::action::Action;
 use crate::engine::context::Context;
 use crate::engine::event::{Cause, Event, Observer};
 use crate::engine::ids::WorkerId;
-use crate::engine::timers::Action;
 use crate::scenario::{Restart, Signal, WORKERS_PER_EVENT};
 use crate::units::{NEVER, Nanos};
 

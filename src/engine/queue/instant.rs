@@ -4,12 +4,12 @@ use super::dispatch::starts_on_delivery;
 use super::pool::{Activity, Stop, Success};
 use super::run_ends::REACH;
 use super::state::{Queue, down_time, idle_time};
+use crate::engine::action::Action;
 use crate::engine::broker::{Delivery, Start};
 use crate::engine::context::Context;
 use crate::engine::event::{Observer, Use};
 use crate::engine::ids::{Slot, WorkerId};
 use crate::engine::switches::Switches;
-use crate::engine::timers::Action;
 use crate::scenario::Removes;
 
 impl Queue<'_> {

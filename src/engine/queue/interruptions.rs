@@ -2,11 +2,11 @@
 
 use super::pool::{Activity, Success};
 use super::state::{Queue, idle_time};
+use crate::engine::action::Action;
 use crate::engine::broker::Delivery;
 use crate::engine::context::Context;
 use crate::engine::event::{Cause, Event, Observer, Use};
 use crate::engine::ids::WorkerId;
-use crate::engine::timers::Action;
 
 impl Queue<'_> {
     /// Moves the successes that a worker holds to `group`, as time spent `on` this.

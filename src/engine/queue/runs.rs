@@ -3,6 +3,7 @@
 use super::pool::{RunFailure, Stop, Success};
 use super::run_ends::REACH;
 use super::state::Queue;
+use crate::engine::action::Action;
 use crate::engine::broker::Message;
 use crate::engine::context::Context;
 use crate::engine::event::{Cause, Event, Observer, Odds};
@@ -10,7 +11,6 @@ use crate::engine::faults::Run;
 use crate::engine::halt::Halt;
 use crate::engine::ids::{Slot, WorkerId};
 use crate::engine::switches::Switches;
-use crate::engine::timers::Action;
 use crate::engine::workload::RunDraw;
 use crate::scenario::{AfterTimeout, Overrun, PoisonEffect, limits};
 use crate::units::{NEVER, Nanos};

@@ -1,6 +1,5 @@
 //! The parts of a queue, and what is read from them together.
 
-use crate::engine::switches::Switches;
 use std::collections::VecDeque;
 
 use super::autoscaler::Autoscaler;
@@ -8,13 +7,14 @@ use super::open_batches::OpenBatches;
 use super::pool::{Pool, Success};
 use super::restarts::Processes;
 use super::run_ends::RunEnds;
+use crate::engine::action::Action;
 use crate::engine::broker::{Broker, Delivery, Message};
 use crate::engine::context::Context;
 use crate::engine::event::{Cause, Event, Observer, Use};
 use crate::engine::gauges::{Gauges, Level, Obstacle};
 use crate::engine::ids::{LaneId, Slot, WorkerId};
 use crate::engine::luck::Purpose;
-use crate::engine::timers::Action;
+use crate::engine::switches::Switches;
 use crate::engine::traffic::Traffic;
 use crate::engine::upcoming::Upcoming;
 use crate::scenario::{Deadline, Overrun, Scenario};

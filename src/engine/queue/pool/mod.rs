@@ -4,13 +4,13 @@ mod idle;
 mod stopping;
 mod worker;
 
-use crate::engine::switches::Switches;
 use std::collections::{BTreeSet, VecDeque};
 use std::ops::Index;
 
 use crate::engine::broker::{Delivery, Failed};
 use crate::engine::gauges::Level;
 use crate::engine::ids::{Shift, WorkerId};
+use crate::engine::switches::Switches;
 use crate::scenario::{Dispatch, Ordering, Queue};
 use crate::units::{NEVER, Nanos};
 use Activity::*;
@@ -112,6 +112,12 @@ impl Pool {
                 Due | Running | Asleep => self[id].holding < self.prefetch,
                 Absent | Restarting => false,
             }
+    }
+
+    /// Whether a worker that has room may use it. Unless it `may_prefetch`, it must be idle.
+    #[inline(always)]
+    pub fn may_take(&self, id: WorkerId, may_prefetch: bool) -> bool {
+        may_prefetch || self.is_idle(id)
     }
 
     /// As [`has_room`](Self::has_room), of a pool in which no worker holds several messages.

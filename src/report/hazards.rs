@@ -170,7 +170,7 @@ fn cause(hazard: &Hazard, check: &Check) -> String {
                 Ordering::Partitioned => "its partition",
                 Ordering::Strict | Ordering::Concurrent => "the whole queue",
             };
-            let until = retention.map(|age| format!("until retention deletes it after {}", show_duration(age)));
+            let until = retention.map(|age| format!("until the queue deletes it after {}", show_duration(age)));
             format!("With no cap, one poison message blocks {blocked} {}.", until.as_deref().unwrap_or("for ever"))
         }
         PoisonFillsInFlight { limit } => format!(
@@ -184,7 +184,7 @@ fn cause(hazard: &Hazard, check: &Check) -> String {
         ExpireOnArrival { retention, age, by_jitter } => format!(
             "The DLQ keeps a message for {} from its first arrival, and poison is given up {} age {}. It is deleted on arrival, and the DLQ looks empty.",
             show_duration(retention), if by_jitter { "as late as" } else { "at" }, show_finite_seconds(age)),
-        RetentionBeforeCap { retention, attempts, by_jitter } => format!(
+        RetentionBeforeCap { retention, attempts, by_jitter, .. } => format!(
             "{} deletes a failing message after {}{}, before it is given up, so it is lost with no dead letter.",
             if by_jitter { "When jitter draws long waits, the queue" } else { "The queue" },
             show_duration(retention),
@@ -347,6 +347,12 @@ pub(super) fn show_advice(advice: Advice) -> String {
         }
         Advice::WaitInHandler => {
             "give the handler a longer backoff of its own, or plan to replay what is given up"
+        }
+        Advice::RetryInHandler => {
+            "have the handler retry a failed call by itself, or find why so many runs fail"
+        }
+        Advice::RaiseAgeAndCap => {
+            "raise the limit on age, and any cap with it; if it can go no higher, plan to send those messages again"
         }
         Advice::JitterInHandler => "have the handler wait a random time before it retries",
         Advice::Checkpoint => "split long jobs into short ones, or have them save their progress",

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::engine::{Cause, Loss, MessageId, Reason, TrafficSource, Use, scripted};
-use crate::scenario::{Ordering, Rows, Scenario};
+use crate::scenario::{Ordering, Rows, Scenario, is_within};
 use crate::study::check::load::Resource;
 use crate::study::check::risk::Risk;
 
@@ -76,19 +76,24 @@ pub(super) fn key(scenario: &Scenario, id: MessageId, key: u32) -> Cow<'_, str> 
 /// What a preset calls a key, or a table by its first key; else the key itself.
 pub(super) fn own_key(scenario: &Scenario, key: &'static str) -> &'static str {
     let Some(broker) = &scenario.notes.broker else { return key };
-    let is_inside = |path: &&str| path.strip_prefix(key).is_some_and(|rest| rest.starts_with('.'));
-    let inside = broker.keys.iter().map(|entry| entry.key).filter(is_inside);
+    let inside = broker.keys.iter().map(|entry| entry.key).filter(|path| is_within(path, key));
     std::iter::once(key).chain(inside).find_map(|path| broker.name_for(path)).unwrap_or(key)
+}
+
+/// What a preset calls these keys, each name once.
+pub(super) fn own_names(scenario: &Scenario, keys: &[&'static str]) -> Vec<&'static str> {
+    let mut names = Vec::new();
+    for name in keys.iter().map(|key| own_key(scenario, key)) {
+        if !names.contains(&name) {
+            names.push(name);
+        }
+    }
+    names
 }
 
 /// The same risk, with its keys as a preset calls them.
 pub(super) fn own_keys(scenario: &Scenario, risk: &Risk) -> Risk {
-    let mut left_out = Vec::new();
-    for name in risk.left_out.iter().map(|key| own_key(scenario, key)) {
-        if !left_out.contains(&name) {
-            left_out.push(name);
-        }
-    }
+    let left_out = own_names(scenario, &risk.left_out);
     let held_back_by = risk.held_back_by.map(|key| own_key(scenario, key));
     Risk { left_out, held_back_by, ..risk.clone() }
 }

@@ -52,7 +52,7 @@ fn attempts(check: &Check) -> Chart {
         .collect();
     let (x, y) = *steps(&life.typical).last().expect("there is a first attempt");
     let end = life.typical.end.filter(|_| life.typical.attempts == Some(y as u64));
-    let fate = if matches!(life.typical.ending, Ending::Retention | Ending::LostInCrash) {
+    let fate = if life.typical.ending.is_deletion() || life.typical.ending == Ending::LostInCrash {
         "lost"
     } else {
         "given up"

@@ -113,6 +113,7 @@ fn ending(ending: Ending) -> &'static str {
         Ending::Recognized => "recognized",
         Ending::LostInCrash => "lost-in-crash",
         Ending::Retention => "retention",
+        Ending::Expiry => "expiry",
         Ending::OutOfReach => "over-100-years",
         Ending::Never => "never",
     }

@@ -41,6 +41,7 @@ fn then(check: &Check, attempt: &Attempt) -> &'static str {
     let is_last = attempt.number == schedule.last().number && schedule.end.is_some();
     match retry.wait {
         _ if is_last && schedule.ending == Ending::Retention => "deleted by retention",
+        _ if is_last && schedule.ending == Ending::Expiry => "deleted by the age limit",
         _ if is_last && schedule.ending == Ending::LostInCrash => "lost in the crash",
         _ if is_last && retry.exhausted == Exhausted::Drop => "dropped",
         _ if is_last => "dead-lettered",

@@ -62,7 +62,9 @@ fn poison(check: &Check) -> String {
         Ending::Never => "is retried for ever, and never given up".into(),
         Ending::OutOfReach => "would take over 100 years to reach its cap".into(),
         Ending::LostInCrash => format!("{gets} and is lost with the worker that it crashes"),
-        Ending::Retention => format!("{gets} and is deleted by the queue after {after}"),
+        Ending::Retention | Ending::Expiry => {
+            format!("{gets} and is deleted by the queue after {after}")
+        }
         _ if scenario.retry.exhausted == Exhausted::Drop => {
             format!("{gets} and is dropped after {after}")
         }
@@ -111,6 +113,7 @@ pub(super) fn end(span: Span, ending: Ending) -> String {
         Ending::Age => ", by its age",
         Ending::Recognized => ", as it is taken for permanent",
         Ending::Retention => ", by retention, with no dead letter",
+        Ending::Expiry => ", by the age limit, with no dead letter",
         Ending::LostInCrash => ", by its crash, with no dead letter",
         Ending::OutOfReach | Ending::Never => "",
     };
@@ -131,7 +134,8 @@ fn pace(check: &Check, load: &Load) -> String {
         show_bounded(demand.load, show_share)
     );
     let long_run = check.long_run.expect("a load has a long run");
-    let keys: Vec<_> = check.left_out().iter().map(|key| format!("`{key}`")).collect();
+    let keys = names::own_names(check.scenario(), &check.left_out());
+    let keys: Vec<_> = keys.iter().map(|key| format!("`{key}`")).collect();
     let is_full = demand.load >= 1.0;
     let rest = match (long_run.outlook, load.first_to_fill()) {
         (Outlook::Unknown, _) if keys.is_empty() => {

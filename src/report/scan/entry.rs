@@ -115,7 +115,9 @@ pub(super) fn figures(row: &Row) -> [String; 3] {
     });
     let end = match check.poison.typical.ending {
         Ending::Never => "never".into(),
-        Ending::Retention => format!("{} (expires)", about(check.poison_end, show_finite_seconds)),
+        Ending::Retention | Ending::Expiry => {
+            format!("{} (expires)", about(check.poison_end, show_finite_seconds))
+        }
         _ => about(check.poison_end, show_finite_seconds),
     };
     let outage = match check.outage_survived {

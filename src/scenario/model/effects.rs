@@ -86,14 +86,15 @@ impl Scenario {
 impl Effects {
     /// Why the key at `path` has no effect, if it or a table around it has none.
     pub fn why_unused(&self, path: &str) -> Option<&'static str> {
-        let found = self.unused.iter().find(|(key, _)| *key == path || is_inside(path, key));
+        let found = self.unused.iter().find(|(key, _)| is_within(path, key));
         found.map(|(_, reason)| *reason)
     }
 
     /// What was given and has no effect, each with the reason. A table stands for its keys.
     pub fn unused_among(&self, is_given: impl Fn(&str) -> bool) -> Vec<(String, &'static str)> {
         let given = || self.unused.iter().filter(|(key, _)| is_given(key));
-        let keys = given().filter(|(key, _)| given().all(|(table, _)| !is_inside(key, table)));
+        let keys = given()
+            .filter(|(key, _)| given().all(|(table, _)| key == table || !is_within(key, table)));
         let late = self.late.iter().map(|(list, count)| {
             (format!("{count} of [[{list}]]"), "at or past the end of `duration`")
         });
@@ -317,6 +318,7 @@ impl Effects {
     }
 }
 
-fn is_inside(path: &str, table: &str) -> bool {
-    path.strip_prefix(table).is_some_and(|rest| rest.starts_with('.'))
+/// Whether a dotted path is that of `table`, or of a key inside it.
+pub(crate) fn is_within(path: &str, table: &str) -> bool {
+    path.strip_prefix(table).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }

@@ -3,7 +3,7 @@
 use super::reading::{Given, Reading};
 use super::setting::{Role, Setting};
 use crate::scenario::model::{
-    Expanded, LeftOut, Override, Refusal, Scenario, ScenarioError, Terms, Way,
+    Expanded, LeftOut, Override, Refusal, Scenario, ScenarioError, Terms, Way, is_within,
 };
 use crate::scenario::read::{Node, Read};
 use crate::text::squashed;
@@ -237,8 +237,7 @@ impl<'a> Expansion<'a> {
 
     /// Takes back a key, and all inside it.
     pub fn clear(&mut self, key: &str) {
-        let is_inside = |rest: &str| rest.is_empty() || rest.starts_with('.');
-        self.keys.retain(|entry| !entry.key.strip_prefix(key).is_some_and(is_inside));
+        self.keys.retain(|entry| !is_within(entry.key, key));
     }
 
     /// Sets a key to the value of a setting.

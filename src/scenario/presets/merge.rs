@@ -1,8 +1,7 @@
 //! A preset's keys joined to the user's own. A default yields; one thing set both ways is an error.
 
 use super::expansion::Expansion;
-use crate::scenario::model::Expanded;
-use crate::scenario::model::ScenarioError;
+use crate::scenario::model::{Expanded, ScenarioError, is_within};
 use crate::scenario::read::{Node, Read, Value};
 
 const BACKOFF: &str = "retry.backoff";
@@ -42,7 +41,7 @@ fn rival<'a>(root: &'a Node, key: &'static str) -> Option<(&'static str, &'a Nod
 }
 
 fn is_in_backoff(key: &str) -> bool {
-    key.strip_prefix(BACKOFF).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+    is_within(key, BACKOFF)
 }
 
 fn both_ways(key: &str, node: &Node, setting: &str) -> ScenarioError {

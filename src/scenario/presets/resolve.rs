@@ -72,11 +72,19 @@ impl Resolver<'_> {
         let blind = expand(self.table, input(self.table, self.root)).finish()?;
         let (first, first_keys) = self.read(&blind)?;
         let input = Input { first: Some(&first), ..input(self.table, self.root) };
-        let expansion = expand(self.table, input).finish()?;
+        let mut expansion = expand(self.table, input).finish()?;
         let (mut scenario, keys) = match expansion.keys == blind.keys {
             true => (first.clone(), first_keys),
             false => self.read(&expansion)?,
         };
+        let effects = scenario.effects();
+        // A setting that does nothing itself may still tell the preset what else to assume.
+        let mut idle = std::mem::take(&mut expansion.unused);
+        idle.retain(|(name, _)| {
+            let mut changed = self.keys_that_differ(name, input, &expansion).into_iter();
+            changed.all(|key| effects.why_unused(key).is_some())
+        });
+        expansion.unused = idle;
         let between_keys = objections::between_keys(&expansion, &keys, &scenario);
         let mut broker = self.broker(&expansion, keys);
         broker.overrides.extend(between_keys);
@@ -85,7 +93,6 @@ impl Resolver<'_> {
             .collect();
         self.add_omissions(&mut broker, &scenario);
         // Only what the user wrote can be called unused.
-        let effects = scenario.effects();
         let mut unused = effects.unused_among(|key| self.root.get(key).is_some());
         unused.retain(|(key, _)| !self.steers_others(key, &expansion));
         let notes = &mut scenario.notes;
@@ -150,14 +157,17 @@ impl Resolver<'_> {
 
     /// The keys that name this setting as their source, or that would differ without it.
     fn keys_that_follow(&self, setting: &str, input: Input, with: &Expansion) -> Vec<&'static str> {
+        let named = with.keys.iter().filter(|entry| entry.by.contains(&setting));
+        named.map(|entry| entry.key).chain(self.keys_that_differ(setting, input, with)).collect()
+    }
+
+    fn keys_that_differ(&self, setting: &str, input: Input, with: &Expansion) -> Vec<&'static str> {
         let others: Vec<_> =
             input.given.iter().filter(|given| given.setting.name != setting).cloned().collect();
         let without = expand(self.table, Input { given: &others, ..input });
         (with.keys.iter().chain(&without.keys))
-            .filter(|entry| {
-                entry.by.contains(&setting) || with.value(entry.key) != without.value(entry.key)
-            })
             .map(|entry| entry.key)
+            .filter(|key| with.value(key) != without.value(key))
             .collect()
     }
 }

@@ -7,7 +7,7 @@ use super::life::Life;
 use super::load::Load;
 use super::mix::{self, Kind};
 use crate::scenario::{
-    CrashReturn, Errors, Fails, Ordering, Overrun, PoisonEffect, Scenario, Wait,
+    CrashReturn, Effects, Errors, Fails, Ordering, Overrun, PoisonEffect, Scenario, Wait,
 };
 use crate::units::{Nanos, SECOND};
 
@@ -19,6 +19,7 @@ const LIGHT_LOAD: f64 = 0.25;
 /// A scenario as it is in the long run. The shares that it gives err on the high side.
 pub(super) struct Exposure<'a> {
     pub scenario: &'a Scenario,
+    pub effects: Effects,
     pub kinds: &'a [Kind],
     /// The mean over all messages.
     pub cost: Cost,

@@ -144,7 +144,8 @@ impl<'s> Planner<'s> {
         let (policy, retry) = (self.policy, self.retry.clone());
         let mut life = Life { policy, retry, shortest, typical, longest, runs, end };
         // An age is passed at any point of a wait, so the extreme draws are not the extreme ends.
-        if let Some(slowest) = self.slowest(&life).filter(|_| life.may_end_by(Ending::Age)) {
+        let may_age = life.may_end_by(Ending::Age) || life.may_end_by(Ending::Expiry);
+        if let Some(slowest) = self.slowest(&life).filter(|_| may_age) {
             let Limits { max_age, retention, expiry, .. } = Limits::of_age(self.scenario);
             let max_age = max_age.min(expiry);
             let gaps = 1 + u64::from(self.scenario.retry.wait_after_last);
@@ -195,8 +196,10 @@ impl<'s> Planner<'s> {
         if let Some(slowest) = self.slowest(life) {
             let retention = Limits::of_age(self.scenario).retention;
             let length = slowest.listed[0].end;
+            let too_old = self.earliest_too_old(&slowest).saturating_sub(length);
             let limits = [
-                (Ending::Age, self.earliest_too_old(&slowest).saturating_sub(length)),
+                (Ending::Age, too_old),
+                (Ending::Expiry, too_old),
                 (
                     Ending::Retention,
                     retention.saturating_sub(slowest.longest_gap.saturating_add(length)),

@@ -3,6 +3,7 @@
 use super::cost::{Cost, Costs};
 use super::mix::{self, Kind};
 use crate::scenario::{Ordering, Outline, Scenario};
+use crate::sort;
 
 /// Something that the traffic can use up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,7 +82,7 @@ impl Load {
         };
         let mut demands: Vec<_> =
             supplies(scenario, rate, workers).into_iter().map(demand).collect();
-        demands.sort_by(|a, b| b.load.total_cmp(&a.load));
+        sort::falling(&mut demands, |demand| demand.load);
         let poison_rate = mix::poison_rate(kinds);
         Some(Self { rate, poison_rate, workers, cost, demands })
     }

@@ -57,6 +57,7 @@ fn unjudged(outline: Outline) -> Check {
     let (quiet_load, load_after_deploys) = (load(&kinds), deployed.as_deref().and_then(load));
     let last_load = load_after_deploys.as_ref().or(quiet_load.as_ref());
     let exposure = Exposure {
+        effects: scenario.effects(),
         scenario,
         kinds: deployed.as_ref().unwrap_or(&kinds),
         cost: last_load.map(|load| load.cost).unwrap_or_default(),

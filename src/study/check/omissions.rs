@@ -88,12 +88,11 @@ pub(super) fn of(exposure: &Exposure) -> Vec<Omission> {
         jobs, duration: _, warmup: _, baseline: _, seed: _, replications: _, title: _, goals: _, notes: _,
     } = exposure.scenario;
     for Job { name: _, share: _, service: _, poison_rate: _, transient_rate: _, max_attempts: _ } in jobs {}
-    let effects = exposure.scenario.effects();
     let rows = [of_traffic(traffic, exposure), of_queue(queue, exposure), of_interruptions(exposure), of_failures(failures, exposure), of_policy(retry, dlq, exposure)];
     let omission = |(key, applies, spoils, effect): Row| {
         let is_negligible = matches!(effect, Fails(..=NEGLIGIBLE) | Disturbs(..=NEGLIGIBLE));
         let effect = when(!is_negligible, effect);
-        (applies && effects.why_unused(key).is_none()).then_some(Omission { key, spoils, effect })
+        (applies && exposure.effects.why_unused(key).is_none()).then_some(Omission { key, spoils, effect })
     };
     rows.into_iter().flatten().filter_map(omission).collect()
 }

@@ -55,13 +55,34 @@ pub(crate) enum Ending {
     Cap,
     Age,
     Recognized,
-    /// Deleted by the queue before it is given up.
+    /// Deleted by `queue.retention` before it is given up.
     Retention,
+    /// The same, by a `queue.expiry` that makes no dead letters.
+    Expiry,
     /// It goes down with the worker that it crashes.
     LostInCrash,
     /// There is a cap, but it lies over 100 years away.
     OutOfReach,
     Never,
+}
+
+impl Ending {
+    pub fn is_deletion(self) -> bool {
+        matches!(self, Self::Retention | Self::Expiry)
+    }
+
+    pub(super) fn is_by_age(self) -> bool {
+        self == Self::Age || self.is_deletion()
+    }
+
+    /// Of a deletion, the key that causes it and the age that it gives.
+    pub(super) fn deleter(self, scenario: &Scenario) -> Option<(&'static str, Nanos)> {
+        match self {
+            Self::Retention => Some(("queue.retention", scenario.queue.retention?)),
+            Self::Expiry => Some(("queue.expiry.after", scenario.queue.expiry?.after)),
+            _ => None,
+        }
+    }
 }
 
 /// One attempt. Times count from the first delivery.
@@ -272,7 +293,7 @@ impl Rules<'_> {
             _ => age.max(attempt.failed_at),
         };
         let expires = if attempt.ending.is_some() { attempt.until > at } else { next >= age };
-        let ending = if rule.dead_letter { Ending::Age } else { Ending::Retention };
+        let ending = if rule.dead_letter { Ending::Age } else { Ending::Expiry };
         (expires && age != NEVER).then_some((ending, at))
     }
 

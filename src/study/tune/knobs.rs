@@ -3,6 +3,7 @@
 use super::candidate::Settings;
 use crate::scenario::presets::{Role, Setting};
 use crate::scenario::{Broker, Draft, Scenario, Wait};
+use crate::sort;
 use crate::study::vary::{Vary, plain, typed};
 use crate::units::{MILLISECOND, MINUTE, Nanos, SECOND, parse_duration, write_duration};
 
@@ -124,7 +125,7 @@ pub(super) fn other_waits(draft: &Draft, longest: Nanos) -> Vec<Settings> {
         _ => length(value) == own as f64,
     };
     let mut others: Vec<_> = values.iter().filter(|value| !is_own(value)).collect();
-    others.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
+    sort::rising(&mut others, |value| distance(value));
     let mut options: Vec<_> =
         others.into_iter().map(|value| vec![(key.clone(), value.clone())]).collect();
 

@@ -29,6 +29,7 @@ pub(super) const CASES: &[Case] = &[
     ("dead-letters-expire-on-arrival", "incidents/04-expired-on-arrival", &["dlq.retention=7d"], "dlq.retention=7d1s"),
     ("dead-letters-expire-on-arrival", "orders", &["dlq.retention=10s", "dlq.clock=arrival", "retry.backoff.jitter=full"], "dlq.clock=dead-lettered"),
     ("retention-before-cap", "orders", &["queue.retention=15.4s"], "queue.retention=15.5s"),
+    ("retention-before-cap", "orders", &["queue.retention=4d", "queue.expiry.after=10s", "queue.expiry.dead_letter=false"], "queue.expiry.after=20s"),
     ("lost-in-crash", "orders", &["failures.poison_effect=crash", "retry.crash.returns=never"], "retry.crash.returns=at-once"),
     ("lane-never-released", "strict-order", &["dlq.lane=hold", "traffic.count=1000"], "replay.at=30min"),
     ("lane-never-released", "strict-order", &["dlq.lane=hold", "replay.at=30min"], "dlq.lane=skip"),

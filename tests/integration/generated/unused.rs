@@ -63,6 +63,28 @@ fn an_age_limit_on_a_single_attempt_leaves_the_risk_exact() {
 }
 
 #[test]
+fn jitter_that_is_never_drawn_leaves_the_risk_exact() {
+    // Every run takes longer than the queue keeps its message.
+    let text = "duration = '30s'
+        queue = { workers = 8, retention = '1s' }
+        traffic = { rate = '1/s', service = '2s' }
+        failures.transient_rate = '10%'
+        retry = { max_attempts = 1, backoff = { kind = 'fixed', base = '1s', jitter = 'full' } }";
+    assert_eq!(assert_unused_keys_change_nothing(text), 1);
+    assert_means(&run(&draft(text, &[])), &[("good_given_up_share", 1.0)]);
+}
+
+#[test]
+fn a_setting_that_turns_retries_on_is_not_unused() {
+    let text = "queue.workers = 1
+        message = [{ service = '1s', fails = 'always' }]
+        broker = { preset = 'celery', retry_backoff = 1 }";
+    let alone = run(&draft(text, &[]));
+    assert_eq!((mean(&alone, "poison_runs"), unused(&alone)), (4.0, vec![]));
+    assert_eq!(unused(&run(&draft(text, &["broker.max_retries=3"]))).len(), 1);
+}
+
+#[test]
 fn removing_an_unused_setting_of_a_preset_changes_no_metric() {
     let scenario = |seed| Generator::new(seed).with_preset(PRESETS[seed as usize % PRESETS.len()]);
     let opens = |text: &String| Draft::parse("test.toml", text).unwrap().check().is_ok();

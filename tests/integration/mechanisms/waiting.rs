@@ -1,6 +1,7 @@
 //! The rules of waiting: age limits, delays, copies, shared delay queues, spans and polls.
 
 use super::timeline::*;
+use crate::support::{draft, run};
 
 #[test]
 fn an_age_limit_ends_messages_that_are_only_queued() {
@@ -126,4 +127,24 @@ fn copies_keep_an_autoscaled_pool_from_scaling_to_nothing() {
         "autoscale={ min = 0, max = 1, backlog_per_worker = 1, period = '1s', cooldown = 0 }";
     timeline(&["message={ delay = '10s' }", "retry.copy_after=3s", autoscale])
         .starts_at(&[10.0, 11.0, 12.0, 13.0]);
+}
+
+#[test]
+fn what_the_age_limit_deletes_is_never_put_down_to_retention() {
+    // The run fails at 1 s, and the limit passes in the backoff.
+    let run = run(&draft(
+        "duration = '1h'
+         queue = { workers = 1, retention = '4d', expiry = { after = '1min', dead_letter = false } }
+         traffic = { rate = '1/min', arrivals = 'even', service = '1s' }
+         failures.transient_rate = '50%'
+         retry = { max_attempts = 3, backoff = '2min', wait = 'broker' }",
+        &[],
+    ));
+    let report = retrysim::report::of_run(&run);
+    let text = report.terminal(usize::MAX);
+    assert!(text.contains("deletes a failing message after 60 s and 1 attempt"), "{text}");
+    assert!(text.contains("because of the age limit"), "{text}");
+    assert!(!text.contains("the queue's retention"), "{text}");
+    // Three attempts leave one in eight, however long they may take.
+    assert!(text.contains("Raise the limit on age, and any cap with it"), "{text}");
 }

@@ -227,10 +227,14 @@ pub(in crate::report::run) fn obstacles(run: &Run) -> Vec<(f64, &'static str)> {
 /// How many replications came out the other way, if any did.
 fn dissent(run: &Run) -> String {
     let (keeps_up, outcomes) = (run.summary.pace().keeps_up(), &run.summary.outcomes);
-    let did = if keeps_up { "did not keep up" } else { "kept up" };
+    let all = outcomes.len();
     match outcomes.iter().filter(|outcome| outcome.pace.keeps_up() != keeps_up).count() {
         0 => String::new(),
-        others => format!(" It {did} in {others} of {} replications.", outcomes.len()),
+        others if keeps_up => format!(
+            " But {others} of {all} replications ended with a backlog that looked unbounded: \
+             lengthen the duration to see whether it clears."
+        ),
+        others => format!(" It kept up in {others} of {all} replications."),
     }
 }
 

@@ -78,6 +78,9 @@ pub(crate) enum Advice {
     MisjudgeLess,
     RetryError,
     WaitInHandler,
+    RetryInHandler,
+    /// A limit on age ends the retries, and raising it alone is not enough.
+    RaiseAgeAndCap,
     JitterInHandler,
     Idempotent,
     Checkpoint,

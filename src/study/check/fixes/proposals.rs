@@ -62,14 +62,13 @@ pub(super) fn changes(check: &Check, hazard: &Hazard) -> Vec<Proposal> {
             let retention = enough.unwrap_or(nanos(2.0 * age)).min(most.unwrap_or(NEVER));
             vec![each(KeepLonger, "dlq.retention", [Time(retention)]), lower_cap(scenario, poison)]
         }
-        RetentionBeforeCap { retention, .. } => {
-            let deleted = check.lives().find(|life| life.may_end_by(Ending::Retention));
+        RetentionBeforeCap { key, retention, .. } => {
+            let deleted = check
+                .lives()
+                .find(|life| life.may_end_by(Ending::Retention) || life.may_end_by(Ending::Expiry));
             let deleted = deleted.unwrap_or(poison);
             let longer = deleted.retry.max_attempts.map(|_| retention.saturating_mul(2));
-            vec![
-                at_least(KeepLonger, "queue.retention", longer.unwrap_or(NEVER)),
-                lower_cap(scenario, deleted),
-            ]
+            vec![at_least(KeepLonger, key, longer.unwrap_or(NEVER)), lower_cap(scenario, deleted)]
         }
         LostInCrash => {
             vec![each(ReturnCrashed, "retry.crash.returns", [word(CrashReturn::AtOnce)])]
@@ -194,13 +193,21 @@ pub(super) fn advice(check: &Check, hazard: &Hazard, fall_short: bool) -> Vec<Ad
         OutageOutlastsRetention { .. } => Advice::Resend,
         BudgetDeadlock { .. } => Advice::WaitInHandler,
         GoodMessagesGivenUp { under, .. } | OutageOutlastsRetries { under, .. }
+            if check.course(under).life.typical.ending.is_by_age() =>
+        {
+            Advice::RaiseAgeAndCap
+        }
+        GivenUpBeforeReady { .. } if check.plain().life.typical.ending.is_by_age() => {
+            Advice::RaiseAgeAndCap
+        }
+        GoodMessagesGivenUp { under, .. } | OutageOutlastsRetries { under, .. }
             if under.is_capped_by_error(check.scenario()) =>
         {
             Advice::RetryError
         }
-        GoodMessagesGivenUp { .. } | OutageOutlastsRetries { .. } | GivenUpBeforeReady { .. } => {
-            Advice::WaitInHandler
-        }
+        // A wait does nothing against errors that strike by chance.
+        GoodMessagesGivenUp { .. } => Advice::RetryInHandler,
+        OutageOutlastsRetries { .. } | GivenUpBeforeReady { .. } => Advice::WaitInHandler,
         RefusedSetting(_) | AnotherSystemsSetting { .. } | SettingWithoutEffect(_) => {
             Advice::MendSettings
         }
@@ -232,7 +239,7 @@ fn retry_longer(scenario: &Scenario, life: &Life) -> Vec<Proposal> {
         expiry.is_some_and(|age| age <= retry.max_age.or(queue.retention).unwrap_or(NEVER));
     let first = retry.backoff.nominal(1);
     match life.typical.ending {
-        Ending::Age | Ending::Retention if expires_first => {
+        ending if ending == Ending::Expiry || (ending == Ending::Age && expires_first) => {
             vec![beyond(RetryLonger, "queue.expiry.after", expiry)]
         }
         Ending::Age => vec![beyond(RetryLonger, "retry.max_age", retry.max_age)],

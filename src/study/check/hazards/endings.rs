@@ -12,17 +12,16 @@ const RARELY_GIVEN_UP: f64 = 0.01;
 
 pub(super) fn no_cap(check: &Check) -> Option<Hazard> {
     let (scenario @ Scenario { queue, .. }, retry) = (check.scenario(), &check.poison.retry);
-    if check.poison.typical.is_capped
-        || !matches!(check.poison.typical.ending, Ending::Never | Ending::Retention)
-    {
+    let ending = check.poison.typical.ending;
+    if check.poison.typical.is_capped || !(ending == Ending::Never || ending.is_deletion()) {
         return None;
     }
     // A deadline or a lease that ends every run has a hazard of its own, which is the one to mend.
     if retry.max_attempts.is_some() && retry.attempt_cap(scenario.poison_failure()).is_some() {
         return None;
     }
-    let deletes = queue.expiry.filter(|_| check.poison.typical.ending == Ending::Retention);
-    let (ordering, retention) = (queue.ordering, queue.retention.or(deletes.map(|it| it.after)));
+    let ordering = queue.ordering;
+    let retention = ending.deleter(scenario).map(|(_, age)| age).or(queue.retention);
     let blocks = lanes::keep_order(scenario) && retry.max_age.is_none();
     match queue.max_in_flight {
         _ if retry.max_attempts.is_some() => Some(Hazard::CrashesEscapeCap),
@@ -46,21 +45,22 @@ pub(super) fn expiry_on_arrival(check: &Check) -> Option<Hazard> {
 }
 
 pub(super) fn retention_before_cap(check: &Check) -> Option<Hazard> {
-    let (queue, retry) = (&check.scenario().queue, &check.poison.retry);
+    let retry = &check.poison.retry;
     // An `[[error]]` with no cap, such as a 429, is meant to be retried for as long as can be.
     let good = check.courses.iter().filter(|it| it.of.error.is_none() || it.life.typical.is_capped);
     let typical =
         std::iter::once(&check.poison).chain(good.map(|it| &it.life)).map(|it| &it.typical);
     let (deleted, by_jitter) = (typical.map(|schedule| (schedule, false)))
         .chain([(&check.poison.longest, true)])
-        .find(|(schedule, _)| schedule.ending == Ending::Retention)?;
+        .find(|(schedule, _)| schedule.ending.is_deletion())?;
     // With no DLQ, a message is gone either way. Sleeps past a deadline have a hazard of their own.
     let is_gone = retry.exhausted == Exhausted::Drop && retry.max_attempts.is_none();
     if is_gone || deleted.manner.would_stay_away.is_some() {
         return None;
     }
-    let (retention, attempts) = (queue.retention?, deleted.attempts);
-    Some(Hazard::RetentionBeforeCap { retention, attempts, by_jitter })
+    let (ending, attempts) = (deleted.ending, deleted.attempts);
+    let (key, retention) = ending.deleter(check.scenario())?;
+    Some(Hazard::RetentionBeforeCap { key, retention, attempts, by_jitter })
 }
 
 pub(super) fn bad_luck(check: &Check) -> Option<Hazard> {

@@ -25,7 +25,7 @@ pub(crate) enum Hazard {
     CapOutOfReach { cap: u64, in_100_years: u64 },
     /// `by_jitter`: only when the jitter draws long waits.
     ExpireOnArrival { retention: Nanos, age: f64, by_jitter: bool },
-    RetentionBeforeCap { retention: Nanos, attempts: Option<u64>, by_jitter: bool },
+    RetentionBeforeCap { key: &'static str, retention: Nanos, attempts: Option<u64>, by_jitter: bool },
     LostInCrash,
     LaneNeverReleased(DlqLane),
     Overload { rate: f64, poison_rate: f64, demand: Demand },

@@ -32,7 +32,7 @@ impl Coverage {
         // Time in line counts toward these limits, and leaves less for the retries.
         let life = exposure.most_of_good(|life| life.end.most);
         let can_fail = exposure.failing() > 0.0 || longest_outage(exposure.scenario) > 0.0;
-        let is_used = exposure.scenario.effects().why_unused("retry.max_age").is_none();
+        let is_used = exposure.effects.why_unused("retry.max_age").is_none();
         let max_age = retry.max_age.filter(|_| can_fail && is_used);
         let expiry = queue.expiry.map(|expiry| expiry.after);
         for (key, limit) in [

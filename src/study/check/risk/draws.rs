@@ -7,6 +7,8 @@
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
+use crate::sort;
+
 const SHIFTS: usize = 8;
 /// It stops at this standard error, relative to the result.
 const PRECISION: f64 = 0.005;
@@ -83,7 +85,7 @@ fn leanings(widths: &[f64], figure: &dyn Fn(&[f64]) -> f64) -> Vec<Leaning> {
 fn strides(widths: &[f64]) -> Vec<f64> {
     let is_prime = |number: &u32| (2..=number.isqrt()).all(|factor| !number.is_multiple_of(factor));
     let mut order: Vec<_> = (0..widths.len()).collect();
-    order.sort_by(|&a, &b| widths[b].total_cmp(&widths[a]));
+    sort::falling(&mut order, |&index| widths[index]);
     let mut strides = vec![0.0; widths.len()];
     for (index, prime) in order.into_iter().zip((2..).filter(is_prime)) {
         strides[index] = f64::from(prime).sqrt();

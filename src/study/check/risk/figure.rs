@@ -1,6 +1,7 @@
 //! The chance that a good message is dead-lettered or lost, and how well that is known.
 
 use crate::engine;
+use crate::sort;
 use crate::study::estimate::Estimate;
 use crate::units::to_digits;
 
@@ -128,7 +129,7 @@ impl Risk {
         let mut sums = std::collections::BTreeMap::new();
         parts.for_each(|(cause, part)| *sums.entry(cause).or_default() += part);
         let mut ranked: Vec<(Cause, f64)> = sums.into_iter().filter(|it| it.1 > 0.0).collect();
-        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+        sort::falling(&mut ranked, |&(_, part)| part);
         ranked
     }
 }

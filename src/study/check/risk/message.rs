@@ -4,15 +4,18 @@ use super::arrivals::Arrivals;
 use super::fate::{self, CELLS, Fate, Outages, Step};
 use super::figure::Cause;
 use super::tries::Tries;
-use crate::engine::Cause::{self as Failure, Lease, NotReady, Retention, Timeout, Transient};
+use crate::engine::Cause::{
+    self as Failure, Expired, Lease, NotReady, Retention, Timeout, Transient,
+};
 use crate::scenario::{Outage, Scenario};
 use crate::units::Nanos;
 
-pub(super) const QUIET_CAUSES: [Cause; 6] = [
+pub(super) const QUIET_CAUSES: [Cause; 7] = [
     Cause::Failure(Transient),
     Cause::Failure(Timeout),
     Cause::Failure(Lease),
     Cause::Failure(Retention),
+    Cause::Failure(Expired),
     Cause::Failure(NotReady),
     Cause::Misjudged,
 ];
@@ -76,7 +79,7 @@ impl<'a> Message<'a> {
     }
 
     /// The chance of each of [`QUIET_CAUSES`].
-    pub fn quiet(&self, tries: &Tries) -> [f64; 6] {
+    pub fn quiet(&self, tries: &Tries) -> [f64; 7] {
         let fate = |ready_at| {
             let fate = fate::plain(&self.steps(tries, ready_at, 0.0));
             (if tries.end { fate.exhausted } else { 0.0 }, fate.misjudged)
@@ -91,6 +94,7 @@ impl<'a> Message<'a> {
             too_slow(Timeout),
             too_slow(Lease),
             too_slow(Retention),
+            too_slow(Expired),
             share * (early.0 - exhausted).max(0.0),
             misjudged + share * (early.1 - misjudged),
         ]

@@ -119,7 +119,8 @@ impl Schedules<'_> {
         let queue = &self.outline.scenario.queue;
         let Limits { retention, expiry, .. } = Limits::of_age(&self.outline.scenario);
         let stops_runs = queue.expiry.is_some_and(|expiry| expiry.ends == Expires::Any);
-        let retention = if stops_runs { retention.min(expiry) } else { retention };
+        let expiry = if stops_runs { expiry } else { NEVER };
+        let removal = (retention, Cause::Retention).min((expiry, Cause::Expired));
         let Manner { tries: inner, inner_sleep, .. } = schedule.manner;
         let sleeps = inner_waits(&self.outline.scenario).filter(|_| inner_sleep > 0);
         let slept: Vec<_> = (sleeps.take(TRIES_APART as usize))
@@ -143,7 +144,7 @@ impl Schedules<'_> {
                 let before = run.saturating_mul((number - 1).into());
                 let begins =
                     first.saturating_add(before).saturating_add(*slept.unwrap_or(&inner_sleep));
-                let (deadline, cause) = (given_up, Cause::Lease).min((retention, Cause::Retention));
+                let (deadline, cause) = (given_up, Cause::Lease).min(removal);
                 let left =
                     if deadline == NEVER { f64::INFINITY } else { deadline as f64 - begins as f64 };
                 too_slow_for = if self.timeout() <= left { Cause::Timeout } else { cause };
@@ -168,8 +169,9 @@ impl Schedules<'_> {
     /// The time that each draw can add, for the waits and for the runs. Empty where nothing is drawn.
     fn widths(&self, retry: &Retry, typical: &Schedule) -> [Vec<f64>; 2] {
         let (backoff, usual) = (&retry.backoff, typical.last().number);
-        let is_random = backoff.is_random() || retry.layer_of(1).0.is_random();
-        let is_aged = matches!(typical.ending, Ending::Age | Ending::Retention);
+        let may_wait = usual > 1 || retry.max_attempts != Some(1);
+        let is_random = may_wait && (backoff.is_random() || retry.layer_of(1).0.is_random());
+        let is_aged = typical.ending.is_by_age();
         let attempts = 1..=(if is_aged { 2 * usual + 8 } else { usual }).min(DRAWN_ATTEMPTS);
         let weighs = |attempt| f64::from(attempt < usual + u64::from(is_aged));
         let wait = |attempt: u64| match backoff.jitter {

@@ -21,7 +21,7 @@ const RARE_OUTAGES: f64 = 0.01;
 #[derive(Clone, Debug, Default)]
 pub(in crate::study::check) struct Unqueued {
     /// The share with no outage, by each of [`QUIET_CAUSES`].
-    quiet: [f64; 6],
+    quiet: [f64; 7],
     /// What outages add to it, by each of [`OUTAGE_CAUSES`].
     outages: [f64; 3],
     /// The policy under which outages give up the most.

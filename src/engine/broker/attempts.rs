@@ -245,7 +245,7 @@ impl Broker<'_> {
 
     /// What holds messages back, and how many, where so many `reruns` wait in their workers.
     pub fn obstacle(&mut self, now: Nanos, reruns: u32) -> Option<(Obstacle, u32)> {
-        let (in_flight, untried) = (self.backlog.messages.in_flight(), self.backlog.untried());
+        let (in_flight, untried) = (self.backlog.messages.in_flight(), self.backlog.due_untried());
         let by_order = (untried > 0).then_some((Obstacle::Order, untried));
         let Some(gates) = &self.gates else { return by_order };
         let (has_untried, tried) = self.backlog.waiting();

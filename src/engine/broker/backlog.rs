@@ -342,10 +342,10 @@ impl Backlog {
         self.messages.backlog()
     }
 
-    /// Those of them that have not been delivered yet.
+    /// Those of them that have not been delivered yet, and whose delay is over.
     #[inline(always)]
-    pub fn untried(&self) -> u32 {
-        self.messages.backlog() - self.messages.in_flight()
+    pub fn due_untried(&self) -> u32 {
+        self.messages.due_untried()
     }
 
     /// Those of them that are neither delivered nor waiting.

@@ -192,6 +192,8 @@ pub(super) struct Messages {
     extras: FxHashMap<Slot, Extras>,
     backlog: u32,
     in_flight: u32,
+    /// Those that wait out the delay before their first run.
+    delayed: u32,
     first_attempts: u64,
     /// By [`State`]. The counts of those that are delivered or waiting are right under
     /// [`Switches::STATE_COUNTS`].
@@ -242,6 +244,12 @@ impl Messages {
 
     pub fn in_flight(&self) -> u32 {
         self.in_flight
+    }
+
+    /// Those that have not been delivered yet, and whose delay is over.
+    #[inline(always)]
+    pub fn due_untried(&self) -> u32 {
+        self.backlog - self.in_flight - self.delayed
     }
 
     pub fn gauges(&self, now: Nanos) -> Gauges {
@@ -343,6 +351,10 @@ impl Messages {
             let counts = &mut self.in_state;
             counts[before as usize] = counts[before as usize].wrapping_sub(1);
             counts[state as usize] = counts[state as usize].wrapping_add(1);
+        }
+        if on.has(Switches::DELAYS) && !message.is(Flags::IN_FLIGHT) {
+            self.delayed += u32::from(state == State::Waiting);
+            self.delayed -= u32::from(before == State::Waiting);
         }
         (before, message)
     }

@@ -146,7 +146,7 @@ impl<'s> Queue<'s> {
         if on.has(Switches::GATES) {
             self.note_gate(now, idle);
         } else if on.has(Switches::LANES) {
-            let count = idle.min(self.broker.backlog.untried());
+            let count = idle.min(self.broker.backlog.due_untried());
             self.obstructed[Obstacle::Order as usize].set(now, count);
         }
     }

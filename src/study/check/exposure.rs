@@ -29,9 +29,13 @@ pub(super) struct Exposure<'a> {
 }
 
 impl Exposure<'_> {
-    /// The life of poison, and those of good messages that keep failing.
+    /// The life of poison, if there is any, and those of good messages that keep failing.
     pub fn lives(&self) -> impl Iterator<Item = &Life> {
-        std::iter::once(self.poison).chain(self.courses.iter().map(|course| &course.life))
+        let has_poison = self.scenario.has_poison() || !self.scenario.failures.deploys.is_empty();
+        has_poison
+            .then_some(self.poison)
+            .into_iter()
+            .chain(self.courses.iter().map(|course| &course.life))
     }
 
     /// Whether messages go on meeting this `[[error]]`, rather than only in an `[[outage]]` or never.
@@ -59,9 +63,7 @@ impl Exposure<'_> {
 
     /// Seconds for which any message is retried.
     pub fn longest_life(&self) -> f64 {
-        let has_poison = self.scenario.has_poison() || !self.scenario.failures.deploys.is_empty();
-        let poison = if has_poison { self.poison.end.most } else { 0.0 };
-        self.most_of_good(|life| life.end.most).max(poison)
+        self.lives().map(|life| life.end.most).fold(0.0, f64::max)
     }
 
     /// Whether an `[[error]]` holds up all deliveries during its backoff.

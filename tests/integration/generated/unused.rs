@@ -75,6 +75,19 @@ fn jitter_that_is_never_drawn_leaves_the_risk_exact() {
 }
 
 #[test]
+fn what_poison_would_do_has_no_say_in_the_pace_where_there_is_none() {
+    let text = "duration = '10s'
+        queue = { workers = 1, ordering = 'strict' }
+        traffic = { rate = '1/s', service = '250ms' }
+        failures = { transient_rate = '1%', poison_effect = 'crash' }
+        retry = { max_attempts = 1, crash.returns = 'never' }
+        dlq.lane = 'hold'";
+    assert_eq!(assert_unused_keys_change_nothing(text), 2);
+    // One message in a hundred stops the only lane for good.
+    assert!(!run(&draft(text, &[])).summary.pace().keeps_up());
+}
+
+#[test]
 fn a_setting_that_turns_retries_on_is_not_unused() {
     let text = "queue.workers = 1
         message = [{ service = '1s', fails = 'always' }]

@@ -42,6 +42,14 @@ fn a_delayed_message_keeps_its_place_in_its_lane() {
 }
 
 #[test]
+fn a_worker_that_idles_through_a_delay_is_not_held_back_by_order() {
+    let delayed = timeline(&["message=[{ delay = '5s' }, {}]", "traffic.delay=1s"]);
+    delayed.and(&["queue.max_in_flight=10"]).gives(&[("idle_order_worker_seconds", 0.0)]);
+    // The second is due from 1 s, and the first lets it go only at 5 s.
+    delayed.and(&["queue.ordering=strict"]).gives(&[("idle_order_worker_seconds", 4.0)]);
+}
+
+#[test]
 fn a_wait_that_outlasts_its_lease_is_copied_and_every_copy_runs() {
     under_every_ordering(&["message={ delay = '10s' }", "retry.copy_after=3s"], |late| {
         late.starts_at(&[10.0, 11.0, 12.0, 13.0]).says("3 copies");

@@ -134,8 +134,7 @@ impl Timers {
             return None;
         }
         let pile = self.least as usize % (PILES + 1);
-        let timer =
-            self.piles.get_mut(pile).map_or_else(|| self.heap.pop(), VecDeque::pop_front)?;
+        let timer = self.piles.get_mut(pile).map_or_else(|| self.heap.pop(), take_first)?;
         self.count -= 1;
         self.find_first(pile);
         Some(timer.action)
@@ -148,4 +147,13 @@ impl Timers {
         let [a, b, c, d, e, f, g, h] = self.firsts;
         self.least = (a.min(b).min(c.min(d))).min(e.min(f).min(g.min(h)));
     }
+}
+
+/// A crowd of timers can pass through every pile, so each gives its memory back as it empties.
+#[inline(always)]
+fn take_first(pile: &mut VecDeque<Timer>) -> Option<Timer> {
+    if pile.capacity() > 4 * (pile.len() + FEW) {
+        pile.shrink_to(2 * pile.len());
+    }
+    pile.pop_front()
 }

@@ -61,6 +61,9 @@ fn an_outside_observer_finds_every_invariant_kept() {
                 + of("wasted_worker_seconds")
                 + of("idle_worker_seconds");
             assert!((spent - of("fleet_worker_seconds")).abs() < 1e-6);
+            if draft.get("queue.ordering").is_some_and(|it| it == "concurrent".into()) {
+                assert_eq!(of("idle_order_worker_seconds"), 0.0, "there is no order");
+            }
             if draft.get("scale").is_none() && draft.get("autoscale").is_none() {
                 assert!((spent - seen.workers * of("elapsed_seconds")).abs() < 1e-6);
             }

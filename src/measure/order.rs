@@ -28,6 +28,9 @@ impl KeyRecord {
     fn settle(&mut self, arrival: Arrival) {
         self.pending.remove(&arrival);
         self.counted.remove(&arrival);
+        if self.unpassed.len() < 2 {
+            return;
+        }
         let from = self.pending.range(..arrival).next_back().map_or(Unbounded, |&at| Excluded(at));
         let to = self.pending.range(arrival..).next().map_or(Unbounded, |&at| Excluded(at));
         let between = self.unpassed.extract_if((from, to), |_, _| true);

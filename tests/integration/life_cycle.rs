@@ -317,6 +317,18 @@ fn a_breaker_pauses_until_a_probe_succeeds() {
     assert!(verdict(&run(&draft(BASE, &overrides))).contains("the breaker is open"));
 }
 
+#[test]
+fn a_probe_goes_to_an_idle_worker_although_it_is_a_busy_ones_turn() {
+    // It opens at 1 s, while the first worker has 99 s to go.
+    let overrides = [
+        "queue={ workers = 2, prefetch = 2, dispatch = 'round-robin' }",
+        "message=[{ service = '100s' }, { fails = 1 }]",
+        "retry={ max_attempts = 2, wait = 'broker' }",
+        "retry.breaker={ failure_rate = '50%', window = '5s', open_for = '10s', min_runs = 1 }",
+    ];
+    assert_eq!(run_times(&overrides), [0.0, 0.0, 11.0]);
+}
+
 /// The second of three fails twice and is dead-lettered at 3 s; the replay at 10 s succeeds.
 const QUARANTINE: [&str; 3] =
     ["queue.ordering=strict", "message=[{}, { fails = 2 }, {}]", "replay.at=10s"];

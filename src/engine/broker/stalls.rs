@@ -17,7 +17,7 @@ struct Stopwatch {
 
 impl Stopwatch {
     fn read(self, time: Nanos) -> Nanos {
-        self.offset.wrapping_add(if self.running { time } else { 0 })
+        self.offset.wrapping_add(std::hint::select_unpredictable(self.running, time, 0))
     }
 
     fn showing(reading: Nanos, running: bool, time: Nanos) -> Self {
@@ -99,12 +99,9 @@ impl Stalls {
     #[inline]
     fn count(&mut self, now: Nanos, lane_is_stalled: bool, owner: WorkerId, change: i32) {
         let worker = &mut self.workers[owner.0 as usize];
-        if !lane_is_stalled {
-            worker.exposed = worker.exposed.wrapping_add_signed(change);
-        }
-        if lane_is_stalled || worker.clock.running {
-            self.blocked.add(now, change);
-        }
+        // A branch here would often be mispredicted.
+        worker.exposed = worker.exposed.wrapping_add_signed(change * i32::from(!lane_is_stalled));
+        self.blocked.add(now, change * i32::from(lane_is_stalled | worker.clock.running));
     }
 
     /// Stalls or frees a lane, and moves it from one owner to another, keeping its reading.

@@ -148,21 +148,25 @@ impl Queue<'_> {
             return None;
         }
         let id = match on.has(Switches::FULL_HANDS) {
-            true => self
-                .pool
-                .next_taker()
-                .filter(|&id| self.pool.may_take(id, self.broker.admits_prefetch()))?,
+            true if self.broker.admits_prefetch() => self.pool.next_taker()?,
+            true => self.pool.next_idle()?,
             false => self.pool.longest_idle()?,
         };
         Some((self.broker.take(on, now)?, id))
     }
 
+    /// Makes each owner that may have a new first message look for it, if it has room.
+    #[inline(always)]
+    pub(super) fn offer_changed_owners(&mut self) {
+        while let Some(owner) = self.broker.backlog.take_changed_owner() {
+            self.pool.offer(owner);
+        }
+    }
+
     #[inline(always)]
     fn next_owned(&mut self, on: Switches, now: Nanos) -> Option<(Slot, WorkerId)> {
+        self.offer_changed_owners();
         let (backlog, pool) = (&mut self.broker.backlog, &mut self.pool);
-        while let Some(owner) = backlog.take_changed_owner() {
-            pool.offer(owner);
-        }
         if starts_on_delivery(on) && !backlog.has_ready() {
             let owner = pool.take_offer()?;
             // With no rival, its messages need not stand in the common line.
@@ -180,7 +184,7 @@ impl Queue<'_> {
             self.broker.backlog.unpark(owner);
         }
         let (pool, may_prefetch) = (&self.pool, self.broker.admits_prefetch());
-        self.broker.take_owned(now, |id| pool.has_room(id) && pool.may_take(id, may_prefetch))
+        self.broker.take_owned(now, |id| pool.has_room(id) && (may_prefetch || pool.is_idle(id)))
     }
 
     /// Gives a worker a message for its open batch, or else to prefetch.

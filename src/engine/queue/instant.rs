@@ -12,6 +12,13 @@ use crate::engine::ids::{Slot, WorkerId};
 use crate::engine::switches::Switches;
 use crate::scenario::Removes;
 
+/// Whether nothing can become of an arrival but to start a run or to join the line.
+#[inline(always)]
+fn arrivals_are_plain(on: Switches) -> bool {
+    let detours = Switches::CHORES | Switches::DELAYS | Switches::DIVERSION | Switches::MAX_LENGTH;
+    starts_on_delivery(on) && !on.has(detours)
+}
+
 impl Queue<'_> {
     /// Ends runs, then fires timers, then takes arrivals. False if that leaves nothing to dispatch.
     #[inline(always)]
@@ -30,6 +37,9 @@ impl Queue<'_> {
                     open.note_growth(self.broker[slot].lane);
                 }
                 self.broker.enqueue(cx, on, slot);
+                if !must_dispatch && self.are_owners_busy(on) && !cx.must_pause() {
+                    continue;
+                }
             }
             must_dispatch = true;
             if cx.is_halted() {
@@ -70,10 +80,8 @@ impl Queue<'_> {
     /// nothing ready would be taken next anyway.
     #[inline(always)]
     fn take_at_once(&mut self, on: Switches, slot: Slot) -> Option<WorkerId> {
-        let detours =
-            Switches::CHORES | Switches::DELAYS | Switches::DIVERSION | Switches::MAX_LENGTH;
         let backlog = &mut self.broker.backlog;
-        if !starts_on_delivery(on) || on.has(detours) || backlog.has_ready() {
+        if !arrivals_are_plain(on) || backlog.has_ready() {
             return None;
         }
         let id = match on.has(Switches::OWNERS) {
@@ -82,6 +90,16 @@ impl Queue<'_> {
             true => backlog.owner(slot).filter(|&id| self.pool.is_idle(id))?,
         };
         (!on.has(Switches::LANES) || backlog.open_lane(slot)).then_some(id)
+    }
+
+    /// Whether all that is ready belongs to workers with no room, so that a dispatch would do nothing.
+    #[inline(always)]
+    fn are_owners_busy(&mut self, on: Switches) -> bool {
+        if !on.has(Switches::OWNERS) || !arrivals_are_plain(on) {
+            return false;
+        }
+        self.offer_changed_owners();
+        !self.pool.has_offers() && !self.broker.backlog.has_ready()
     }
 
     /// Makes room for the next arrival. True if that is itself what is removed.

@@ -114,12 +114,6 @@ impl Pool {
             }
     }
 
-    /// Whether a worker that has room may use it. Unless it `may_prefetch`, it must be idle.
-    #[inline(always)]
-    pub fn may_take(&self, id: WorkerId, may_prefetch: bool) -> bool {
-        may_prefetch || self.is_idle(id)
-    }
-
     /// As [`has_room`](Self::has_room), of a pool in which no worker holds several messages.
     #[inline(always)]
     pub fn is_idle(&self, id: WorkerId) -> bool {
@@ -136,6 +130,12 @@ impl Pool {
     pub fn next_taker(&self) -> Option<WorkerId> {
         (self.filling.filter(|&id| self.has_room(id)).or_else(|| self.longest_idle()))
             .or_else(|| self.ranked.first().map(|&(_, id)| id))
+    }
+
+    /// As [`next_taker`](Self::next_taker), passing over those that are busy.
+    pub fn next_idle(&self) -> Option<WorkerId> {
+        let mut in_turn = self.ranked.iter().map(|&(_, id)| id).take_while(|_| self.idle_count > 0);
+        self.longest_idle().or_else(|| in_turn.find(|&id| self.is_idle(id)))
     }
 
     /// Makes an owner look for a message, if it has room.

@@ -198,7 +198,7 @@ fn relaxation(check: &Check) -> Option<(f64, f64)> {
 fn impossible(check: &Check) -> Vec<&'static str> {
     let scenario @ Scenario { queue, retry, failures, dlq, handler, .. } = check.scenario();
     let end = scenario.duration.unwrap_or(NEVER);
-    let has_poison = scenario.has_poison() || !failures.deploys.is_empty();
+    let has_poison = scenario.has_any_poison();
     let (good_fails, drops) = (
         check.good_can_fail() || queue.expiry.is_some() || queue.max_length.is_some(),
         retry.exhausted == Exhausted::Drop,

@@ -132,3 +132,18 @@ fn a_failed_message_that_is_overtaken_frees_its_lane_before_its_lease_ends() {
     assert!((found["loads"]["hottest-lane"].as_f64().unwrap() - 0.5).abs() < 1e-9);
     assert!(mean(&run(&draft(text, &[])), "unfinished") < 50.0);
 }
+
+#[test]
+fn a_budget_that_a_short_outage_deadlocks_is_not_said_to_recover() {
+    // The first retry spends the only token, and no later message can start and earn another.
+    let stuck = run(&draft(
+        "duration = '1h'
+         queue = { workers = 1, ordering = 'strict' }
+         traffic = { rate = '1/s', arrivals = 'even', service = '500ms' }
+         outage = { at = '10s', lasts = '5s' }
+         retry = { max_attempts = 5, backoff = '1s', budget = { ratio = 0.5, burst = 1 } }",
+        &[],
+    ));
+    assert_eq!((stuck.summary.pace(), mean(&stuck, "completed")), (Pace::Stuck, 10.0));
+    assert!(!verdict(&stuck).contains("recovers"), "{}", verdict(&stuck));
+}

@@ -255,7 +255,7 @@ impl Effects {
             (self.can_fail, self.is_random) = (true, true);
         }
         self.is_random |= by_chance(*recognized) || by_chance(*misjudged);
-        let has_poison = scenario.has_poison() || !deploys.is_empty();
+        let has_poison = scenario.has_any_poison();
         let crashes = (has_poison && *poison_effect == PoisonEffect::Crash) || scenario.interrupts_workers();
         let CrashRule { count, returns: _, max: _, requeue: _, backoff: _ } = scenario.retry.crash;
         self.delivers_past_cap |= crashes && count != CrashCount::Attempt;

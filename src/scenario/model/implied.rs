@@ -17,6 +17,11 @@ impl Scenario {
                 && self.traffic.any_lacks(|message| message.fails.is_none()))
     }
 
+    /// The same, or through a deploy.
+    pub(crate) fn has_any_poison(&self) -> bool {
+        self.has_poison() || !self.failures.deploys.is_empty()
+    }
+
     /// How each attempt fails of a poison message that the handler does not recognize.
     pub(crate) fn poison_failure(&self) -> Failure {
         match self.failures.poison_effect {

@@ -31,11 +31,8 @@ pub(super) struct Exposure<'a> {
 impl Exposure<'_> {
     /// The life of poison, if there is any, and those of good messages that keep failing.
     pub fn lives(&self) -> impl Iterator<Item = &Life> {
-        let has_poison = self.scenario.has_poison() || !self.scenario.failures.deploys.is_empty();
-        has_poison
-            .then_some(self.poison)
-            .into_iter()
-            .chain(self.courses.iter().map(|course| &course.life))
+        let poison = self.scenario.has_any_poison().then_some(self.poison);
+        poison.into_iter().chain(self.courses.iter().map(|course| &course.life))
     }
 
     /// Whether messages go on meeting this `[[error]]`, rather than only in an `[[outage]]` or never.
@@ -97,7 +94,7 @@ impl Exposure<'_> {
         let Scenario { queue, retry, .. } = self.scenario;
         let has_more_lanes = match queue.ordering {
             Ordering::Partitioned => queue.partitions() > mix::final_workers(self.scenario),
-            other => other == Ordering::Keyed,
+            _ => lanes::count(self.scenario) > Some(1),
         };
         has_more_lanes || (retry.overtake && queue.ordering != Ordering::Concurrent)
     }
@@ -105,7 +102,7 @@ impl Exposure<'_> {
     /// The most messages that a worker holds. One lane leaves nothing to prefetch.
     pub fn in_hand(&self) -> f64 {
         let queue = &self.scenario.queue;
-        let is_one_lane = queue.ordering == Ordering::Strict && self.keeps_order();
+        let is_one_lane = lanes::count(self.scenario) == Some(1) && self.keeps_order();
         queue.batch.max(if is_one_lane { 1 } else { queue.prefetch }).into()
     }
 

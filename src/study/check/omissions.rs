@@ -311,6 +311,8 @@ fn of_policy(retry: &Retry, dlq: &Dlq, exposure: &Exposure) -> Vec<Row> {
     // First attempts earn the tokens, so fewer are earned if retries hold them back, or if too many come at once to be saved.
     let starves = budget.is_some_and(|Budget { burst, ratio: _, min_rate: _ }| exposure.waits_block() || exposure.in_hand() > burst.into());
     let fails = exposure.failing() > NEGLIGIBLE;
+    // If time earns no token, even failures that pass can stall it for good.
+    let may_deadlock = budget.is_some_and(|it| it.min_rate.amount == 0.0) && scenario.has_failures();
     let allowed = scenario.queue.lease_limit(1).into_iter().chain(scenario.queue.time_before_deadline()).min();
     let followers_overrun = allowed.is_some_and(|allowed| exposure.followers_time() > seconds(allowed) / 2.0);
     vec![
@@ -331,7 +333,7 @@ fn of_policy(retry: &Retry, dlq: &Dlq, exposure: &Exposure) -> Vec<Row> {
         ("retry.min_age", *min_age > 0, FAILURES, when(fails, Sheds)),
         ("retry.after_timeout", *after_timeout == AfterTimeout::GiveUp && exposure.timing_out() > 0.0, ALL, Sheds),
         ("retry.crash.returns", *returns == CrashReturn::Never, FAILURES, Nothing),
-        ("retry.budget", budget.is_some(), FAILURES, when(starves && fails, MAY_STALL)),
+        ("retry.budget", budget.is_some(), FAILURES, when(starves && (fails || may_deadlock), MAY_STALL)),
         ("retry.breaker", breaker.is_some(), FAILURES, when(fails, MAY_STALL)),
         ("dlq.lane", behind_dead_letter != Nothing, FAILURES, behind_dead_letter),
         ("dlq.lane", behind_dead_letter == UNBOUNDED, RISK, Nothing),
